@@ -1,0 +1,21 @@
+"""Fast, exact k-means."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from keenmeans.estimator import KMeans
+
+__version__ = "0.1.0"
+__all__ = ["KMeans"]
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, since scikit-learn takes a second to import and the command doesn't need it.
+    if name in __all__:
+        return getattr(import_module("keenmeans.estimator"), name)
+    raise AttributeError(f"module 'keenmeans' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,0 +1,1 @@
+"""Seeding and Lloyd's algorithm, written once for every kind of `Points`."""

@@ -1,0 +1,75 @@
+"""Choosing the rows that a fit starts from."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from keenmeans.algorithms.results import Observer
+from keenmeans.arrays import Array
+from keenmeans.points.protocol import Coverage, Points
+
+_DRAWS = 8  # rounds of drawing by weight, before the rest are drawn by distance
+
+
+def _grow(
+    points: Points,
+    rows: list[int],
+    k: int,
+    candidates: int,
+    propose: Callable[[Coverage], Array],
+    observer: Observer,
+) -> list[int]:
+    """Add the best of what `propose` offers until there are k rows. They repeat only when every
+    distinct row is already taken."""
+    coverage = points.coverage(rows[0], k, candidates)
+    for row in rows[1:]:
+        coverage.add_best(np.array([row]))
+    while len(rows) < k and len(proposed := propose(coverage)):
+        rows.append(coverage.add_best(proposed))
+        observer.seeded(len(rows))
+    return rows + rows[:1] * (k - len(rows))
+
+
+def _first_row(points: Points, random: np.random.RandomState) -> list[int]:
+    return [int(points.draw(random.random_sample(1))[0])]
+
+
+def greedy_plus_plus(
+    points: Points, k: int, random: np.random.RandomState, observer: Observer
+) -> list[int]:
+    """Arthur and Vassilvitskii (2007), taking the best of 2 + ln k draws at each step."""
+    trials = 2 + int(math.log(k))
+
+    def propose(coverage: Coverage) -> Array:
+        return coverage.draw(random.random_sample(trials))
+
+    return _grow(points, _first_row(points, random), k, trials, propose, observer)
+
+
+def farthest_first(
+    points: Points, k: int, random: np.random.RandomState, observer: Observer
+) -> list[int]:
+    """Gonzalez (1985)."""
+    return _grow(points, _first_row(points, random), k, 1, lambda c: c.farthest(), observer)
+
+
+def distinct_random(
+    points: Points, k: int, random: np.random.RandomState, observer: Observer
+) -> list[int]:
+    """Rows drawn by weight, no two of them equal."""
+    found: dict[bytes, int] = {}
+    for _ in range(_DRAWS):
+        drawn = points.draw(random.random_sample(k))
+        for row, values in zip(drawn, points.take(drawn) + 0.0, strict=True):  # -0.0 becomes 0.0
+            found.setdefault(values.tobytes(), int(row))
+            if len(found) == k:
+                return list(found.values())
+
+    def propose(coverage: Coverage) -> Array:
+        return coverage.draw(random.random_sample(1))
+
+    return _grow(points, list(found.values()), k, 1, propose, observer)
+
+
+SEEDERS = {"k-means++": greedy_plus_plus, "random": distinct_random, "farthest": farthest_first}

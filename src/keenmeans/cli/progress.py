@@ -1,0 +1,54 @@
+"""What the command shows while it works, on standard error."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Timer
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from keenmeans.algorithms.results import Iteration, Observer
+from keenmeans.algorithms.settings import Settings
+from keenmeans.simd.compiler import on_first_compile
+
+_PATIENCE = 0.5  # seconds before a bar appears
+_COMPILING = "Compiling for this processor. That takes about 10 seconds, the first time only."
+
+
+class _Bar(Observer):
+    def __init__(self, progress: Progress, settings: Settings) -> None:
+        self._progress, self._settings, self._start = progress, settings, ""
+        self._task = progress.add_task("Preparing", total=None)
+
+    def _show(self, stage: str, done: int, total: int) -> None:
+        # A task that reaches its total stops its clock, and more stages may follow.
+        description = self._start + stage
+        self._progress.update(self._task, description=description, completed=done, total=total + 1)
+
+    def started(self, start: int, starts: int) -> None:
+        self._start = f"Start {start} of {starts}: " * (starts > 1)
+
+    def seeded(self, seeds: int) -> None:
+        k = self._settings.n_clusters
+        self._show(f"Seed {seeds:,} of {k:,}", seeds, k)
+
+    def iterated(self, number: int, iteration: Iteration) -> None:
+        stage = f"Iteration {number}, {iteration.moved:,} rows moved"
+        self._show(stage, number, self._settings.max_iter)
+
+
+@contextmanager
+def show_progress(settings: Settings) -> Iterator[Observer]:
+    console = Console(stderr=True, highlight=False, soft_wrap=True)
+    columns = BarColumn(24), TimeElapsedColumn(), TextColumn("{task.description}")
+    progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    reveal = Timer(_PATIENCE, progress.start)
+    reveal.start()
+    try:
+        with on_first_compile(lambda: console.print(_COMPILING)):
+            yield _Bar(progress, settings)
+    finally:
+        reveal.cancel()
+        reveal.join()
+        if progress.live.is_started:
+            progress.stop()

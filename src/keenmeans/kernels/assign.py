@@ -1,0 +1,192 @@
+"""Giving each row its nearest centre: bounds skip rows, scores rule centres out, and float64
+settles what is left."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.arrays import Floats, Ints
+from keenmeans.kernels.bounds import Bounds, list_for_group, loosen
+from keenmeans.kernels.centres import OUT_OF_RANGE, Centres
+from keenmeans.kernels.recheck import recheck
+from keenmeans.kernels.rows import Rows, fetch_ahead
+from keenmeans.kernels.scores import (
+    Tiles,
+    at_least,
+    at_most,
+    cutoff_for,
+    load_tile,
+    pad_list,
+    score_tile,
+)
+from keenmeans.simd.compiler import inline, kernel, unrolled
+from keenmeans.simd.memory import append_lanes, gather, load, scatter, store
+from keenmeans.simd.tiles import PANEL, TILE
+from keenmeans.simd.vectors import (
+    Vector,
+    lane_numbers,
+    lowest_bit,
+    minimum,
+    splat,
+    where,
+)
+from keenmeans.simd.views import bundle, of_width
+
+WORD = 4 * PANEL  # centres whose marks share an int32; groups hold whole words
+_BY_GROUPS = 0.7  # above this share of the groups, gathering a row once for all is quicker
+
+
+@bundle
+class Block(NamedTuple):
+    """One thread's room for a block of rows."""
+
+    size: int
+    rows: Ints  # those to be settled
+    listed: Ints  # those at work in the present step
+    nearest: Floats
+    marks: Ints  # (words, places in `rows`): a bit for each centre that is not ruled out
+    marked: Ints  # one row's marked centres
+    floors: Floats  # and their least distances
+
+
+@unrolled(PANEL)
+def _mark_panel(
+    i: int, state: tuple[Vector, Vector], floors: Floats, cutoff: Vector
+) -> tuple[Vector, Vector]:
+    (marks, rest), floor = state, load(floors[i], 0, TILE)
+    marks = where(floor > cutoff, marks, marks | (1 << i))
+    return marks, minimum(where(floor > cutoff, floor, np.inf), rest)
+
+
+@inline
+def _mark(floors: Floats, count: int, cutoff: Vector, rest: Vector) -> tuple[Vector, Vector]:
+    """A bit for each floor not above the cutoff; and the least of `rest` and the others."""
+    marks = none = splat(np.int32(0), TILE)
+    for first in range(0, count, PANEL):
+        found, rest = _mark_panel((none, rest), floors[first:], cutoff)
+        marks |= found << first
+    return marks & ((1 << count) - 1), rest
+
+
+@inline
+def _search(
+    rows: Rows,
+    centres: Centres,
+    bounds: Bounds,
+    tiles: Tiles,
+    marks: Ints,
+    listed: Ints,
+    count: int,
+    groups: tuple[int, int],
+    origin: int,
+) -> None:
+    """Score the listed rows against a range of groups, tighten their bounds, and mark the centres
+    that may be nearest. A row's marks go to place row - origin; if origin < 0, to its own place."""
+    size, k = bounds.group_size, len(centres.exact)
+    first, last = groups[0] * size, min(groups[1] * size, k)
+    pad_list(listed, count)
+    for at in range(0, count, TILE):
+        margins = load_tile(rows, centres, tiles, listed[at:])
+        ahead = listed[at + TILE : min(at + 2 * TILE, count)]
+        ceiling = score_tile(rows, centres, tiles, margins, (first, last), ahead)
+        chosen, upper = listed[at:], at_most(margins, ceiling)
+        if origin >= 0:
+            upper = minimum(upper, gather(bounds.upper, chosen, TILE))
+        scatter(bounds.upper, chosen, 0, upper)
+        cutoff, word = cutoff_for(margins, upper), first // WORD
+        for group in range(groups[0], groups[1]):
+            rest = splat(np.float32(OUT_OF_RANGE), TILE)
+            for centre in range(group * size, min((group + 1) * size, k), WORD):
+                floors = of_width(tiles.floors, TILE)[centre - first :]
+                found, rest = _mark(floors, min(WORD, k - centre), cutoff, rest)
+                if origin < 0:
+                    store(marks[word], at, found)
+                else:
+                    scatter(marks[word], chosen, origin, found)
+                word += 1
+            scatter(bounds.lower[group], chosen, 0, at_least(margins, rest))
+
+
+@inline
+def _open_block(block: Block, start: int, stop: int) -> None:
+    """Give every row of the block a place, with no marks."""
+    for at in range(0, stop - start, TILE):
+        store(block.rows, at, lane_numbers(TILE) + (start + at))
+        for word in range(len(block.marks)):
+            store(block.marks[word], at, splat(np.int32(0), TILE))
+
+
+@inline
+def _label_certain(bounds: Bounds, block: Block, count: int, by_groups: bool) -> int:
+    """Label the rows with one mark. List the places of those with more, and count them."""
+    uncertain = 0
+    for at in range(0, count, TILE):
+        found = first = rivals = splat(np.int32(0), TILE)
+        for word in range(len(block.marks)):
+            marks = load(block.marks[word], at, TILE)
+            rivals |= where(marks == 0, 0, found)
+            first = where(marks == 0, first, word * WORD)
+            found |= marks
+        rivals |= found & (found - 1)
+        labels = first + lowest_bit(found)
+        if by_groups:
+            row = block.rows[at]
+            store(bounds.labels, row, where(found == 0, load(bounds.labels, row, TILE), labels))
+        else:
+            scatter(bounds.labels, block.rows[at:], 0, labels)
+        real = lane_numbers(TILE) < count - at
+        uncertain = append_lanes(block.listed, uncertain, at, (rivals != 0) & real)
+    return uncertain
+
+
+@inline
+def _list_marked(marks: Ints, place: int, marked: Ints) -> int:
+    count = 0
+    for word in range(len(marks)):
+        left = marks[word, place]
+        while left:
+            marked[count] = word * WORD + lowest_bit(left)
+            left &= left - 1
+            count += 1
+    return count
+
+
+@kernel
+def assign_rows(
+    rows: Rows, centres: Centres, bounds: Bounds, tiles: Tiles, block: Block, start: int, stop: int
+) -> tuple[int, int, int]:
+    """Bring labels and bounds up to date with the centres. `start` is a multiple of TILE.
+
+    Returns the work done: rows gathered, scores, and exact distances.
+    """
+    groups, gathered, scored, rechecked = len(bounds.lower), 0, 0, 0
+    for first in range(start, stop, block.size):
+        last = min(first + block.size, stop)
+        count, pairs = loosen(bounds, first, last, block.rows, block.nearest, tiles.floors)
+        by_groups = groups > 1 and pairs < _BY_GROUPS * groups * count
+        if by_groups:
+            _open_block(block, first, last)
+            count = last - first
+        # A row's own group goes first, since that tightens the bound which the others face.
+        for turn in range(2 * groups if by_groups else 1):
+            listed, length, searched, origin = block.rows, count, (0, groups), -1
+            if by_groups:
+                group = turn % groups
+                listed, searched, origin = block.listed, (group, group + 1), first
+                length = list_for_group(
+                    bounds, group, turn < groups, first, last, block.nearest, listed
+                )
+            if length:
+                _search(rows, centres, bounds, tiles, block.marks, listed, length, searched, origin)
+                gathered += length
+                scored += length * (bounds.group_size if by_groups else len(centres.exact))
+        uncertain = _label_certain(bounds, block, count, by_groups)
+        for i in range(uncertain):
+            block.rows[i] = block.rows[block.listed[i]]
+        for i in range(uncertain):
+            fetch_ahead(rows, block.rows, uncertain, i)
+            place = block.listed[i]
+            marked = block.marked[: _list_marked(block.marks, place, block.marked)]
+            recheck(rows, centres, bounds, block.rows[i], marked, block.floors)
+            rechecked += len(marked)
+    return gathered, scored, rechecked

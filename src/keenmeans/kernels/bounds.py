@@ -1,0 +1,108 @@
+"""Bounds that let a row keep its label unseen (Hamerly 2010; by groups, Ding et al. 2015)."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.arrays import Floats, Ints
+from keenmeans.kernels.centres import OUT_OF_RANGE, ROUND_DOWN, ROUND_UP, Centres
+from keenmeans.kernels.rows import Rows, exact_square, image_distance
+from keenmeans.simd.compiler import inline, kernel
+from keenmeans.simd.memory import append_lanes, gather_quads, load, row_views, store, store_quads
+from keenmeans.simd.tiles import LANES, TILE
+from keenmeans.simd.vectors import bits, count_bits, lane_numbers, maximum, minimum, splat
+from keenmeans.simd.views import bundle, of_width
+
+# What a centre's rows need to know of the latest move: how far it went itself; the most that any
+# centre near it went; the distance to the nearest that is not near; and to the nearest of all.
+DRIFT, NEAR_DRIFT, FAR, CLEAR = range(4)
+MOVE_TERMS = 4
+_NEAR = 2.5  # times the distance to the nearest centre
+
+
+@bundle
+class Bounds(NamedTuple):
+    """Each row's label, and bounds on its distances in the image. Padded to whole tiles."""
+
+    labels: Ints  # positions among the centres
+    upper: Floats  # on the distance to the row's own centre
+    lower: Floats  # (groups, rows): on the distance to the group's other centres
+    group_size: int
+    moves: Floats  # (centres, MOVE_TERMS)
+    group_drifts: Floats  # the most that any centre of the group has just moved
+    spans: Floats  # room for the distances from one centre to all
+    ranks: Ints  # the number that users see for each position; a tie goes to the lower
+
+
+@kernel
+def note_moves(rows: Rows, centres: Centres, bounds: Bounds, neighbours: bool) -> None:
+    """Pass the centres' moves on to the bounds. Finding `neighbours` takes k^2 distances."""
+    k, spans = len(centres.exact), bounds.spans
+    for group in range(len(bounds.group_drifts)):
+        bounds.group_drifts[group] = 0
+    for centre in range(k):
+        drift, moves = centres.drifts[centre], bounds.moves[centre]
+        group = centre // bounds.group_size
+        bounds.group_drifts[group] = max(bounds.group_drifts[group], drift)
+        near_drift = far = clear = 0.0
+        if neighbours:
+            far = clear = math.sqrt(OUT_OF_RANGE)
+            for other in range(k):
+                square = exact_square(centres.exact[centre], 1.0, centres.exact[other])
+                spans[other] = image_distance(rows, square) * ROUND_DOWN
+                clear = clear if other == centre else min(clear, spans[other])
+            for other in range(k):
+                near = spans[other] <= _NEAR * clear
+                far = far if near else min(far, spans[other])
+                near_drift = max(
+                    near_drift, centres.drifts[other] if near and other != centre else 0
+                )
+        moves[DRIFT], moves[NEAR_DRIFT], moves[FAR], moves[CLEAR] = drift, near_drift, far, clear
+
+
+@inline
+def loosen(
+    bounds: Bounds, start: int, stop: int, doubtful: Ints, nearest: Floats, room: Floats
+) -> tuple[int, int]:
+    """Widen the bounds by the centres' moves, and list the rows whose label is now in doubt.
+
+    Returns their count, and that of the pairs of a row and a group that may hold a nearer centre.
+    `nearest` receives each row's least lower bound.
+    """
+    count = pairs = 0
+    moves = of_width(room, TILE)
+    for row in range(start, stop, TILE):
+        for at in range(0, TILE, LANES):
+            own = row_views(of_width(bounds.moves, MOVE_TERMS), bounds.labels[row + at :], LANES)
+            store_quads(moves, 0, at, gather_quads(own, 0))
+        upper = (load(bounds.upper, row, TILE) + load(moves[DRIFT], 0, TILE)) * ROUND_UP
+        store(bounds.upper, row, upper)
+        beyond, clear = load(moves[FAR], 0, TILE) - upper, load(moves[CLEAR], 0, TILE) - upper
+        least = splat(np.float32(np.inf), TILE)
+        for group in range(len(bounds.lower)):
+            lower = load(bounds.lower[group], row, TILE)
+            local = maximum(minimum(lower - load(moves[NEAR_DRIFT], 0, TILE), beyond), clear)
+            lower = maximum(maximum(local, lower - bounds.group_drifts[group]) * ROUND_DOWN, 0)
+            store(bounds.lower[group], row, lower)
+            least = minimum(lower, least)
+            pairs += count_bits(bits(lower <= upper))
+        store(nearest, row - start, least)
+        real = lane_numbers(TILE) < stop - row
+        count = append_lanes(doubtful, count, row, (least <= upper) & real)
+    return count, pairs
+
+
+@inline
+def list_for_group(
+    bounds: Bounds, group: int, own: bool, start: int, stop: int, nearest: Floats, listed: Ints
+) -> int:
+    """List the rows that must search a group: its `own` doubtful rows, or else others near it."""
+    count, first = 0, group * bounds.group_size
+    for row in range(start, stop, TILE):
+        labels, upper = load(bounds.labels, row, TILE), load(bounds.upper, row, TILE)
+        lower = load(nearest, row - start, TILE) if own else load(bounds.lower[group], row, TILE)
+        inside = (labels >= first) & (labels < first + bounds.group_size)
+        wanted = (lower <= upper) & (inside == own) & (lane_numbers(TILE) < stop - row)
+        count = append_lanes(listed, count, row, wanted)
+    return count

@@ -1,0 +1,104 @@
+"""Centres laid out for the tile kernels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.arrays import Array, Doubles, Floats, Ints
+from keenmeans.kernels.codes import CHUNK, ERROR, STEP, TERMS, encode
+from keenmeans.kernels.rows import Rows, exact_square, image_distance
+from keenmeans.simd.compiler import inline, kernel
+from keenmeans.simd.memory import load
+from keenmeans.simd.tiles import BYTE_OFFSET, PANEL, RUN_WORDS, SHORT_SUMS
+from keenmeans.simd.vectors import convert, fma, lane_numbers, reinterpret, splat, total, where
+from keenmeans.simd.views import bundle
+
+# The three ways to score a row against a centre.
+NARROW = 0  # float32 direct differences
+FLOAT_TILE = 1  # float32 dot products
+SCREEN = 2  # 8-bit dot products
+
+# A centre's terms, which turn a dot product into a score and its slack.
+BIAS, FACTOR, WIDTH = range(3)
+CENTRE_TERMS = 3
+
+OUT_OF_RANGE = 2.0**120  # a squared length that float32 can't safely compute with
+ROUND_UP, ROUND_DOWN = 1 + 2.0**-22, 1 - 2.0**-22  # keep a bound true through float32 rounding
+UNDERFLOW = 2.0**-100  # covers what vanishes in float32
+IMAGE_ROUNDING = 2.0**-22  # twice float32's error: for the row's image, and for the centre's
+
+
+@bundle
+class Centres(NamedTuple):
+    method: int
+    rounding: float  # float32's error in a score, relative to |row|^2 + |centre|^2
+    coarseness: float  # a coded centre's usual error, relative to its length; any value is safe
+    exact: Doubles  # (centres, columns), scaled
+    panels: Floats  # (panels, depth, PANEL) images or codes; the last centre repeats as padding
+    starts: Ints  # (panels, runs, PANEL), see `byte_products`
+    terms: Floats  # (padded centres, CENTRE_TERMS)
+    drifts: Floats  # how far each centre has just moved, in the image, rounded up
+    images: Floats  # (centres, columns), padded with zeros to whole chunks
+    blurs: Floats  # how far rounding to images may shift a distance from each centre
+    words: Floats  # room for one centre's codes
+
+
+@bundle
+class Source(NamedTuple):
+    values: Array
+
+
+@inline
+def _cancel_offset(words: Floats, starts: Ints, member: int) -> None:
+    """A row's bytes carry BYTE_OFFSET, so each sum starts that many times the centre's lower."""
+    depth = len(words) - TERMS
+    for run in range(len(starts)):
+        sums = splat(np.int32(0), 4)
+        for j in range(run * RUN_WORDS, min((run + 1) * RUN_WORDS, depth)):
+            sums -= convert(reinterpret(load(words, j, 1), np.int8), np.int32) * BYTE_OFFSET
+        both, low = total(sums), total(where(lane_numbers(4) < 2, sums, 0))
+        starts[run, member] = (low & 0xFFFF) | (both - low) << 16 if SHORT_SUMS else both
+
+
+@inline
+def _lay_out(rows: Rows, centres: Centres, centre: int, position: int) -> None:
+    exact, image, terms = centres.exact[centre], centres.images[centre], centres.terms[position]
+    to_image = rows.image_scale / rows.scale
+    for j in range(len(exact)):
+        image[j] = exact[j] * to_image + rows.shift[j]
+    squares = splat(np.float32(0), CHUNK)
+    for j in range(0, len(image), CHUNK):
+        squares = fma(load(image, j, CHUNK), load(image, j, CHUNK), squares)
+    # NaN rules nothing out, which leaves such a centre to exact arithmetic.
+    square = total(squares) if total(squares) < OUT_OF_RANGE else np.nan
+    centres.blurs[centre] = math.sqrt(square) * IMAGE_ROUNDING + math.sqrt(UNDERFLOW)
+    terms[BIAS] = square
+    number, member = position // PANEL, position % PANEL
+    panel, line = centres.panels[number], image
+    if centres.method == SCREEN:
+        line = centres.words
+        encode(image, 0, line)
+        _cancel_offset(line, centres.starts[number], member)
+        coded = line[len(panel) :]
+        terms[FACTOR] = -2 * coded[STEP]
+        terms[WIDTH] = 2 * max(math.sqrt(square), coded[ERROR] / centres.coarseness)
+    for j in range(len(panel)):
+        panel[j, member] = line[j]
+
+
+@kernel
+def place_centres(rows: Rows, centres: Centres, source: Source, afresh: bool) -> None:
+    """Move the centres to `source`. Unless `afresh`, one that stands still keeps its layout."""
+    count = len(centres.exact)
+    for centre in range(count):
+        values, exact = source.values[centre], centres.exact[centre]
+        square = exact_square(values, rows.scale, exact)
+        centres.drifts[centre] = image_distance(rows, square) * ROUND_UP + UNDERFLOW
+        moved = afresh
+        for j in range(len(exact)):
+            moved |= exact[j] != values[j] * rows.scale
+            exact[j] = values[j] * rows.scale
+        if moved:
+            for position in range(centre, centre + 1 if centre < count - 1 else len(centres.terms)):
+                _lay_out(rows, centres, centre, position)

@@ -1,0 +1,74 @@
+"""The full table of distances from rows to centres."""
+
+import math
+from typing import NamedTuple
+
+from keenmeans.arrays import Array, Doubles
+from keenmeans.kernels.rows import Rows, exact_square
+from keenmeans.simd.compiler import kernel
+from keenmeans.simd.memory import load, store
+from keenmeans.simd.tiles import LANES, PANEL, squared_differences
+from keenmeans.simd.vectors import bits, lowest_bit, sqrt
+from keenmeans.simd.views import bundle
+
+_UNDERFLOW = 2.0**-100  # a smaller square may have lost digits, and is computed exactly
+
+
+@bundle
+class Table(NamedTuple):
+    """Here centres lie across the lanes and rows form the panel, which is the result's order."""
+
+    exact: Doubles  # the centres, scaled
+    tiles: Array  # (tiles, columns, width): the centres times `image_scale`, with no shift
+    panel: Array  # (columns, PANEL)
+    squares: Array  # (PANEL, width)
+    out: Array
+
+
+@kernel
+def fill_table(rows: Rows, table: Table, start: int, stop: int) -> None:
+    columns, width, k = rows.values.shape[1], table.tiles.shape[2], len(table.exact)
+    unscale = 1 / rows.image_scale
+    for first in range(start, stop, PANEL):
+        count = min(PANEL, stop - first)
+        for i in range(count):
+            for j in range(columns):
+                table.panel[j, i] = rows.values[first + i, j] * rows.image_scale
+        for tile in range(len(table.tiles)):
+            sums = squared_differences(table.tiles[tile], table.panel)
+            for i in range(PANEL):
+                store(table.squares[i], 0, sums[i])
+            for i in range(count):
+                out, squares = table.out[first + i], table.squares[i]
+                for at in range(0, min(width, k - tile * width), LANES):
+                    centre, some = tile * width + at, load(squares, at, LANES)
+                    if centre + LANES <= k:
+                        store(out, centre, sqrt(some) * unscale)
+                    else:
+                        store(squares, at, sqrt(some) * unscale)
+                        for lane in range(k - centre):
+                            out[centre + lane] = squares[at + lane]
+                    tiny = bits(some < _UNDERFLOW)
+                    while tiny and centre + lowest_bit(tiny) < k:
+                        near = centre + lowest_bit(tiny)
+                        tiny &= tiny - 1
+                        square = exact_square(rows.values[first + i], rows.scale, table.exact[near])
+                        out[near] = math.sqrt(square) / rows.scale
+
+
+@bundle
+class Query(NamedTuple):
+    centres: Array
+    row: Doubles  # scaled
+    scale: float
+
+
+@kernel
+def nearest_centre(query: Query) -> int:
+    """For a single row, quicker than laying the centres out in panels."""
+    best, least = 0, math.inf
+    for centre in range(len(query.centres)):
+        square = exact_square(query.centres[centre], query.scale, query.row)
+        if square < least:
+            best, least = centre, square
+    return best

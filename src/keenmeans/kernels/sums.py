@@ -1,0 +1,162 @@
+"""Cluster sums that only moving rows touch, and the means that come from them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.kernels.rows import DOUBLES, Rows, exact_square, fetch_ahead, weight_of
+from keenmeans.simd.compiler import inline, kernel
+from keenmeans.simd.memory import append_lanes, load, store
+from keenmeans.simd.tiles import TILE
+from keenmeans.simd.vectors import convert, fma, splat, total
+from keenmeans.simd.views import bundle
+
+# A cluster's totals. Traffic is all that has been added or taken away, whatever the sign.
+MEMBERS, WEIGHT, SQUARES, WEIGHT_TRAFFIC, SQUARE_TRAFFIC = range(5)
+TOTALS = 5
+
+UNCOUNTED = -1
+BLOCK = 2048
+_CANCELLATION = 2.0**20  # traffic this far above what is left calls for summing again
+
+
+@bundle
+class Sums(NamedTuple):
+    """Sums by stripe, a fixed range of rows, so their bits don't depend on the threads.
+
+    Rows are summed as offsets from their cluster's anchor, a point near it. So the sums keep their
+    precision far from the origin, and their squares give the cluster's spread.
+    """
+
+    stripe_rows: int  # a multiple of BLOCK
+    labels: Ints
+    counted: Ints  # the label under which the sums hold each row; padding equals its label
+    anchors: Doubles  # (clusters, columns), scaled
+    offsets: Doubles  # (stripes, clusters, columns)
+    totals: Doubles  # (stripes, clusters, TOTALS)
+    listed: Ints  # (stripes, BLOCK + TILE)
+    changed: Array  # (stripes, clusters) flags
+
+
+@bundle
+class Means(NamedTuple):
+    values: Array  # (clusters, columns), in the precision of the result
+    totals: Doubles  # (clusters, TOTALS)
+    variances: Doubles  # scaled, and summed over the columns
+    stale: Array  # flags the clusters whose sums have been emptied, to be made again
+    offset: Doubles  # room for one cluster's offsets
+
+
+@inline
+def _add(rows: Rows, sums: Sums, stripe: int, cluster: int, row: int, weight: float) -> None:
+    values, anchor, offsets = rows.values[row], sums.anchors[cluster], sums.offsets[stripe, cluster]
+    whole, square = len(values) & -DOUBLES, 0.0
+    if whole:
+        squares = splat(0.0, DOUBLES)
+        for j in range(0, whole, DOUBLES):
+            widened = convert(load(values, j, DOUBLES), np.float64)
+            gaps = fma(widened, -rows.scale, load(anchor, j, DOUBLES))
+            store(offsets, j, fma(gaps, -weight, load(offsets, j, DOUBLES)))
+            squares = fma(gaps, gaps, squares)
+        square = total(squares)
+    for j in range(whole, len(values)):
+        gap = np.float64(values[j]) * rows.scale - anchor[j]
+        offsets[j] += gap * weight
+        square += gap * gap
+    totals = sums.totals[stripe, cluster]
+    totals[MEMBERS] += math.copysign(1.0, weight)
+    totals[WEIGHT] += weight
+    totals[SQUARES] += weight * square
+    totals[WEIGHT_TRAFFIC] += abs(weight)
+    totals[SQUARE_TRAFFIC] += abs(weight) * square
+    sums.changed[stripe, cluster] = 1
+
+
+@kernel
+def count_moves(rows: Rows, sums: Sums, start: int, stop: int) -> int:
+    """Move rows between sums to match their labels, in order. Returns how many, of any weight.
+
+    `start` is a multiple of BLOCK.
+    """
+    moved = 0
+    for first in range(start, stop, BLOCK):
+        stripe, count = first // sums.stripe_rows, 0
+        listed = sums.listed[stripe]
+        for row in range(first, min(first + BLOCK, stop), TILE):
+            differs = load(sums.labels, row, TILE) != load(sums.counted, row, TILE)
+            count = append_lanes(listed, count, row, differs)
+        for i in range(count):
+            fetch_ahead(rows, listed, count, i)
+            row = listed[i]
+            weight, old, new = weight_of(rows, row), sums.counted[row], sums.labels[row]
+            sums.counted[row] = new
+            if weight > 0:
+                moved += 1
+                _add(rows, sums, stripe, new, row, weight)
+                if old != UNCOUNTED:
+                    _add(rows, sums, stripe, old, row, -weight)
+    return moved
+
+
+@inline
+def _add_up(by_stripe: Doubles, cluster: int, out: Doubles) -> None:
+    for j in range(len(out)):
+        out[j] = by_stripe[0, cluster, j]
+    for stripe in range(1, len(by_stripe)):
+        for j in range(len(out)):
+            out[j] += by_stripe[stripe, cluster, j]
+
+
+@inline
+def _clear(by_stripe: Doubles, cluster: int) -> None:
+    for stripe in range(len(by_stripe)):
+        for j in range(by_stripe.shape[2]):
+            by_stripe[stripe, cluster, j] = 0
+
+
+@inline
+def _update_mean(rows: Rows, sums: Sums, means: Means, cluster: int) -> bool:
+    """Returns whether too much has cancelled for the mean to be trusted."""
+    totals, offset, anchor = means.totals[cluster], means.offset, sums.anchors[cluster]
+    _add_up(sums.totals, cluster, totals)
+    weight = totals[WEIGHT]
+    if totals[MEMBERS] == 0 or totals[WEIGHT_TRAFFIC] > _CANCELLATION * weight:
+        return bool(totals[WEIGHT_TRAFFIC] > 0)
+    _add_up(sums.offsets, cluster, offset)
+    mean, unscale = means.values[cluster], 1 / rows.scale
+    for j in range(len(offset)):
+        # Whole numbers give the correctly rounded mean, and equal rows their own value.
+        average = (anchor[j] * weight + offset[j]) / weight if offset[j] else anchor[j]
+        mean[j] = average * unscale
+        offset[j] /= weight
+    # The variance is the mean square about the anchor, less the square of the mean offset.
+    variance = totals[SQUARES] / weight - exact_square(offset, 0.0, offset)
+    means.variances[cluster] = variance
+    stale = totals[SQUARE_TRAFFIC] > _CANCELLATION * weight * variance
+    if stale:
+        for j in range(len(offset)):
+            anchor[j] += offset[j]
+    return bool(stale)
+
+
+@kernel
+def update_means(rows: Rows, sums: Sums, means: Means) -> int:
+    """Compute the means of the clusters that changed. Returns how many have become stale."""
+    stale = 0
+    for cluster in range(len(means.values)):
+        changed = 0
+        for stripe in range(len(sums.changed)):
+            changed |= sums.changed[stripe, cluster]
+            sums.changed[stripe, cluster] = 0
+        means.stale[cluster] = changed != 0 and _update_mean(rows, sums, means, cluster)
+        if means.stale[cluster]:
+            stale += 1
+            _clear(sums.offsets, cluster)
+            _clear(sums.totals, cluster)
+    if stale:
+        for row in range(len(rows.values)):
+            if means.stale[sums.counted[row]]:
+                sums.counted[row] = UNCOUNTED
+    return stale

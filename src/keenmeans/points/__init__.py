@@ -1,0 +1,1 @@
+"""Where the rows live. The algorithms reach them only through `protocol`."""

@@ -1,0 +1,69 @@
+"""Keeping each cluster's mean as rows move."""
+
+import numpy as np
+
+from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.kernels.rows import Rows
+from keenmeans.kernels.sums import (
+    BLOCK,
+    TOTALS,
+    UNCOUNTED,
+    Means,
+    Sums,
+    count_moves,
+    update_means,
+)
+from keenmeans.points.frame import round_up
+from keenmeans.simd.threads import split, spread, useful_threads
+from keenmeans.simd.tiles import TILE
+
+_MOST_STRIPES = 32
+_ROWS_PER_SUM = 48  # keeps the stripes' sums small beside the rows
+
+
+class Tally:
+    def __init__(self, rows: Rows, labels: Ints, centres: Array, anchors: Doubles, threads: int):
+        (count, columns), k = rows.values.shape, len(centres)
+        self._rows, self._threads = rows, threads
+        self._move_cost, self._last_moved = 40 + 2 * columns, count
+        # The stripes depend on the sizes alone, never on the threads.
+        stripes = useful_threads(count * self._move_cost, _MOST_STRIPES)
+        stripes = 1 << min(stripes, max(2, count // (_ROWS_PER_SUM * k))).bit_length() - 1
+        self._stripe_rows = round_up(-(-count // stripes), BLOCK)
+        counted = labels.copy()
+        counted[:count] = UNCOUNTED
+        self._sums = Sums(
+            stripe_rows=self._stripe_rows,
+            labels=labels,
+            counted=counted,
+            anchors=anchors,
+            offsets=np.zeros((stripes, k, columns)),
+            totals=np.zeros((stripes, k, TOTALS)),
+            listed=np.empty((stripes, min(BLOCK, len(labels)) + TILE), np.int32),
+            changed=np.zeros((stripes, k), np.uint8),
+        )
+        self.means = Means(
+            values=centres.copy(),
+            totals=np.zeros((k, TOTALS)),
+            variances=np.zeros(k),
+            stale=np.zeros(k, np.uint8),
+            offset=np.empty(columns),
+        )
+
+    def follow_labels(self) -> int:
+        """Bring the means up to date. Returns the number of rows that had moved."""
+        self._last_moved = moved = self._count_moves()
+        while update_means(self._rows, self._sums, self.means):
+            self._count_moves()
+        return moved
+
+    def _count_moves(self) -> int:
+        count, moved = len(self._rows.values), []
+
+        def count_stripes(_: int, first: int, last: int) -> None:
+            for start, stop in split(last - first, (last - first) * self._move_cost, 1, BLOCK):
+                moved.append(count_moves(self._rows, self._sums, first + start, first + stop))
+
+        cost = count + self._last_moved * self._move_cost
+        spread(count_stripes, count, cost, self._threads, self._stripe_rows)
+        return sum(moved)

@@ -1,0 +1,1 @@
+"""Vectors, compilation and threads for Numba. Nothing here knows of k-means."""

@@ -1,0 +1,83 @@
+"""One pool of threads for all kernels, which release the GIL while they run."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+
+# Costs are rough processor cycles. They decide how work is shared out, never a result.
+_WORTH_A_THREAD = 400_000
+_LONGEST_CALL = 100_000_000  # Ctrl-C waits for a running kernel
+_WORTH_A_SPAN = 3_000_000
+_SPANS_PER_THREAD = 8
+_MOST_THREADS = 1024
+
+Span = tuple[int, int]
+Task = Callable[[int, int, int], object]  # takes a worker's number, a start and a stop
+
+_pool = ThreadPoolExecutor(_MOST_THREADS, "keenmeans")
+
+
+def _replace_pool() -> None:
+    global _pool
+    _pool = ThreadPoolExecutor(_MOST_THREADS, "keenmeans")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_replace_pool)  # a child has none of its parent's threads
+
+
+def default_threads() -> int:
+    """The processors that this process may use, capped by OMP_NUM_THREADS."""
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(usable or 1, int(asked) if asked.isdecimal() and int(asked) else _MOST_THREADS)
+
+
+def useful_threads(cost: float, limit: int) -> int:
+    return max(1, min(limit, int(cost / _WORTH_A_THREAD)))
+
+
+def split(count: int, cost: float, threads: int, multiple: int = 1) -> list[Span]:
+    """Cut range(count) into spans that share out evenly and each end soon."""
+    each = 1 if threads == 1 else min(_SPANS_PER_THREAD, 1 + int(cost / threads / _WORTH_A_SPAN))
+    pieces = max(threads * each, int(cost / _LONGEST_CALL))
+    size = max(1, -(-count // (pieces * multiple))) * multiple
+    return [(start, min(start + size, count)) for start in range(0, count or 1, size)]
+
+
+def run(task: Task, spans: Sequence[Span], threads: int) -> None:
+    """Call `task` on every span. The calling thread works too, so a busy pool can't block it."""
+    if threads == 1 or len(spans) == 1:
+        for span in spans:
+            task(0, *span)
+        return
+    task(0, 0, 0)  # any compiling happens in this thread, where Ctrl-C reaches it
+    waiting = deque(spans)
+
+    def work(worker: int) -> None:
+        while True:
+            try:
+                span = waiting.popleft()
+            except IndexError:
+                return
+            task(worker, *span)
+
+    helpers: list[Future[None]] = []
+    try:
+        with suppress(RuntimeError):  # no new threads while Python shuts down
+            for worker in range(1, min(threads, len(spans))):
+                helpers.append(_pool.submit(work, worker))
+        work(0)
+    finally:
+        waiting.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+
+def spread(task: Task, count: int, cost: float, limit: int, multiple: int = 1) -> None:
+    """Run `task` over range(count), on as many threads, up to `limit`, as its cost is worth."""
+    threads = useful_threads(cost, limit)
+    run(task, split(count, cost, threads, multiple), threads)

@@ -1,0 +1,148 @@
+"""The inner loops: every pair from a tile of vectors and a panel of six, summed in registers.
+
+Both are stored transposed: `tile[j]` holds element j of TILE vectors, one to a lane, and `panel[j]`
+that of its PANEL members. Each operation returns a tuple: for each member, its TILE sums.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from keenmeans.simd.compiler import Typed, call, primitive
+from keenmeans.simd.memory import read
+from keenmeans.simd.target import TARGET, ByteDot
+from keenmeans.simd.vectors import I32, I64, VectorType, broadcast, join, shuffle, suffix
+from keenmeans.simd.views import address, set_width, shape_of
+
+LANES = TARGET.lanes
+PANEL = 6
+_ACROSS = TARGET.registers // 8  # so the sums fill three quarters of the registers
+TILE = LANES * _ACROSS
+
+# x86 multiplies unsigned by signed bytes, so there a tile's bytes are stored with this added.
+BYTE_OFFSET = 128 if TARGET.byte_dot in (ByteDot.VNNI, ByteDot.PAIRS) else 0
+# Without VNNI, x86 is twice as fast if it sums in 16 bits. Bytes 0 and 1 of each word then go to
+# one sum, bytes 2 and 3 to another, and both are widened after a run of words. The caller keeps
+# each run's true sums within int16, and |a| + |b| within 128 for both pairs in a panel's word.
+SHORT_SUMS = TARGET.byte_dot is ByteDot.PAIRS
+RUN_WORDS = 16 if SHORT_SUMS else 1 << 16
+
+_WORDS = ir.VectorType(I32, LANES)
+_SHORTS = ir.VectorType(ir.IntType(16), 2 * LANES)
+_BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
+_X86 = {8: "llvm.x86.avx2.{}", 16: "llvm.x86.avx512.{}.512"}
+
+Step = Callable[[ir.IRBuilder, ir.Value, ir.Value, ir.Value], ir.Value]
+
+
+def _accumulate(
+    context: Any, builder: ir.IRBuilder, args: Any, span: Any, starts: list[ir.Value], step: Step
+) -> list[ir.Value]:
+    """sum = step(sum, tile element, panel element) along a span, for every pair."""
+    lanes = starts[0].type.count
+    tile, panel = (
+        set_width(builder, *pair) for pair in ((args[0], lanes * _ACROSS), (args[1], PANEL))
+    )
+    slots = [cgutils.alloca_once_value(builder, start) for start in starts for _ in range(_ACROSS)]
+    with cgutils.for_range_slice(builder, *span, I64(1)) as (j, _):
+        columns = [
+            read(builder, address(context, builder, tile, [j, I64(at * lanes)], lanes), lanes)
+            for at in range(_ACROSS)
+        ]
+        for member in range(PANEL):
+            scalar = builder.load(address(context, builder, panel, [j, I64(member)]))
+            value = broadcast(builder, scalar, lanes)
+            for column, slot in zip(columns, slots[member * _ACROSS :], strict=False):
+                builder.store(step(builder, builder.load(slot), column, value), slot)
+    return [builder.load(slot) for slot in slots]
+
+
+def _by_member(builder: ir.IRBuilder, sums: list[ir.Value]) -> ir.Value:
+    lines = [join(builder, sums[at : at + _ACROSS]) for at in range(0, len(sums), _ACROSS)]
+    return cgutils.pack_array(builder, lines)
+
+
+def _float_sums(tile: Any, panel: Any, step: Step) -> Typed:
+    lanes = LANES * 32 // tile.dtype.bitwidth
+
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
+        zero = ir.VectorType(context.get_value_type(tile.dtype), lanes)(None)
+        span = I64(0), shape_of(builder, args[1])[0]
+        return _by_member(builder, _accumulate(context, builder, args, span, [zero] * PANEL, step))
+
+    return types.UniTuple(VectorType(tile.dtype, lanes * _ACROSS), PANEL)(tile, panel), emit
+
+
+def _add_product(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:
+    return call(builder, f"llvm.fmuladd.{suffix(total.type)}", total.type, x, y, total)
+
+
+def _add_square(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:
+    difference = builder.fsub(x, y)
+    return _add_product(builder, total, difference, difference)
+
+
+@primitive
+def dot_products(_: Any, tile: Any, panel: Any) -> Typed:
+    return _float_sums(tile, panel, _add_product)
+
+
+@primitive
+def squared_differences(_: Any, tile: Any, panel: Any) -> Typed:
+    """In float64 a tile is half as wide."""
+    return _float_sums(tile, panel, _add_square)
+
+
+def _add_bytes(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:
+    x, y = builder.bitcast(x, _BYTES), builder.bitcast(y, _BYTES)
+    if TARGET.byte_dot is ByteDot.VNNI:
+        return call(builder, f"llvm.x86.avx512.vpdpbusd.{32 * LANES}", _WORDS, total, x, y)
+    if TARGET.byte_dot is ByteDot.ARM:
+        return call(builder, "llvm.aarch64.neon.sdot.v4i32.v16i8", _WORDS, total, x, y)
+    if TARGET.byte_dot is ByteDot.PAIRS:
+        name = _X86[LANES].format("pmadd.ub.sw" if LANES == 8 else "pmaddubs.w")
+        shorts = builder.add(builder.bitcast(total, _SHORTS), call(builder, name, _SHORTS, x, y))
+        return builder.bitcast(shorts, _WORDS)
+    wide = ir.VectorType(I32, 4 * LANES)
+    products = builder.mul(builder.sext(x, wide), builder.sext(y, wide))
+    for byte in range(4):
+        total = builder.add(total, shuffle(builder, products, range(byte, 4 * LANES, 4)))
+    return total
+
+
+def _widen(builder: ir.IRBuilder, total: ir.Value) -> ir.Value:
+    if not SHORT_SUMS:
+        return total
+    name = _X86[LANES].format("pmadd.wd" if LANES == 8 else "pmaddw.d")
+    return call(builder, name, _WORDS, builder.bitcast(total, _SHORTS), _SHORTS([1] * 2 * LANES))
+
+
+@primitive
+def byte_products(_: Any, tile: Any, panel: Any, starts: Any) -> Typed:
+    """Dot products of bytes, four to a 32-bit word, as int32.
+
+    Each run of words is summed from `starts[run, member]`, which cancels BYTE_OFFSET.
+    """
+
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
+        depth, table = shape_of(builder, args[1])[0], set_width(builder, args[2], PANEL)
+
+        def sum_run(run: ir.Value) -> list[ir.Value]:
+            pointers = (address(context, builder, table, [run, I64(i)]) for i in range(PANEL))
+            starts = [broadcast(builder, builder.load(pointer), LANES) for pointer in pointers]
+            first = builder.mul(run, I64(RUN_WORDS))
+            last = call(builder, "llvm.smin.i64", I64, depth, builder.add(first, I64(RUN_WORDS)))
+            sums = _accumulate(context, builder, args, (first, last), starts, _add_bytes)
+            return [_widen(builder, value) for value in sums]
+
+        slots = [cgutils.alloca_once_value(builder, value) for value in sum_run(I64(0))]
+        if SHORT_SUMS:
+            with cgutils.for_range(builder, shape_of(builder, table)[0], I64(1)) as loop:
+                for slot, value in zip(slots, sum_run(loop.index), strict=True):
+                    builder.store(builder.add(value, builder.load(slot)), slot)
+        return _by_member(builder, [builder.load(slot) for slot in slots])
+
+    return types.UniTuple(VectorType(types.int32, TILE), PANEL)(tile, panel, starts), emit

@@ -1,0 +1,36 @@
+import os
+
+import numpy as np
+import pytest
+
+from tests import pretend
+
+if name := os.environ.get(pretend.VARIABLE):
+    pretend.to_be(name)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def eager_threads(monkeypatch):
+    """Share out even small work, in small pieces."""
+    from keenmeans.simd import threads
+
+    monkeypatch.setattr(threads, "_WORTH_A_THREAD", 1000)
+    monkeypatch.setattr(threads, "_WORTH_A_SPAN", 1000)
+
+
+@pytest.fixture(params=["NARROW", "FLOAT_TILE", "SCREEN"])
+def method(request, monkeypatch):
+    """Use one scoring kernel throughout, whatever the data and however loose it proves."""
+    from keenmeans.kernels import centres
+    from keenmeans.points import dense, nearest, queries
+
+    chosen = getattr(centres, request.param)
+    for module in (dense, queries):
+        monkeypatch.setattr(module, "choose_method", lambda *_: chosen)
+    monkeypatch.setattr(nearest, "_SCORES_PER_RECHECK", 1e-9)
+    return chosen

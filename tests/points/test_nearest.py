@@ -1,0 +1,35 @@
+"""The work that bounds and the choice of kernel save, counted and not timed."""
+
+import numpy as np
+import pytest
+
+from keenmeans import KMeans
+from keenmeans.points import nearest
+from tests import oracle, samples
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """Gathered rows, scores and rechecks, for each call of the kernel."""
+    calls, assign_rows = [], nearest.assign_rows
+
+    def counted(*arguments):
+        calls.append(assign_rows(*arguments))
+        return calls[-1]
+
+    monkeypatch.setattr(nearest, "assign_rows", counted)
+    return calls
+
+
+@pytest.mark.parametrize(("columns", "k"), [(2, 8), (100, 200)])
+def test_bounds_skip_most_scores(columns, k, work, random):
+    rows = samples.blobs(random, 10_000, columns).astype(np.float32)
+    model = KMeans(k, random_state=0, tol=0).fit(rows)
+    assert np.sum(work, 0)[1] < 0.4 * len(rows) * k * model.n_iter_
+
+
+def test_a_loose_kernel_gives_way_to_a_sharper_one(work, random):
+    rows = samples.far_groups(random, 4000, 32).astype(np.float32)
+    model = KMeans(60, random_state=0, tol=0, n_threads=1).fit(rows)
+    assert np.sum(work[2:], 0)[2] < 3 * len(rows) * model.n_iter_
+    oracle.assert_contract(model, rows)
