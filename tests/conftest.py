@@ -27,10 +27,9 @@ def eager_threads(monkeypatch):
 def method(request, monkeypatch):
     """Use one scoring kernel throughout, whatever the data and however loose it proves."""
     from keenmeans.kernels import centres
-    from keenmeans.points import dense, nearest, queries
+    from keenmeans.points.dense import nearest, points
 
     chosen = getattr(centres, request.param)
-    for module in (dense, queries):
-        monkeypatch.setattr(module, "choose_method", lambda *_: chosen)
+    monkeypatch.setattr(points, "choose_method", lambda *_: chosen)
     monkeypatch.setattr(nearest, "_SCORES_PER_RECHECK", 1e-9)
     return chosen

@@ -45,12 +45,52 @@ def same_partition(labels, others):
     return len(pairs) == len(set(labels.tolist())) == len(set(others.tolist()))
 
 
-def assert_contract(model, given, weights=None, rows=None):
-    """`rows` are the values of `given`, where that is not a plain array."""
-    rows = np.asarray(given if rows is None else rows, np.float64)
+def dense(given):
+    return np.asarray(given.toarray() if hasattr(given, "toarray") else given, np.float64)
+
+
+def unit(given):
+    rows = dense(given)
+    rows = rows / np.abs(rows).max(1, keepdims=True).clip(1e-308)
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1)
+
+
+def assert_nearest(labels, rows, centres):
+    """For rows whose distances round otherwise than NumPy's, which may then break a tie."""
+    table = squares(*in_range(rows, centres))
+    assert (table[np.arange(len(table)), labels] <= table.min(1) * (1 + 1e-13)).all()
+
+
+def assert_nearest_direction(labels, given, centres):
+    rows = unit(given)
+    table, directed = np.sqrt(squares(rows, unit(centres))), rows.any(1)
+    assert (table[np.arange(len(table)), labels] <= table.min(1) + 1e-14)[directed].all()
+    assert not labels[~directed].any()
+
+
+def assert_cosine_contract(model, given, weights=None):
+    rows, centres, labels = unit(given), model.cluster_centers_, model.labels_
+    weights = rows.any(1) * (1.0 if weights is None else weights)
+    precision = max(4 * np.finfo(centres.dtype).eps, 1e-12)
+    np.testing.assert_allclose(np.linalg.norm(dense(centres), axis=1), 1, rtol=precision)
+    assert_nearest_direction(labels, given, centres)
+    np.testing.assert_array_equal(model.predict(given), labels)
+    inertia = ((rows - unit(centres)[labels]) ** 2).sum(1) @ weights
+    np.testing.assert_allclose(
+        model.inertia_, inertia, rtol=1e-10, atol=1e-15 * inertia**0.5 + 1e-26
+    )
+    if model.stop_reason_ == "no_change" and len(set(labels[weights > 0])) == len(centres):
+        true = unit(means(rows, labels, len(centres), weights))
+        np.testing.assert_allclose(centres, true, rtol=0, atol=precision)
+
+
+def assert_contract(model, given, weights=None):
+    rows = dense(given)
     weights = np.ones(len(rows)) if weights is None else np.asarray(weights, np.float64)
     centres, labels, k = model.cluster_centers_, model.labels_, model.n_clusters
-    np.testing.assert_array_equal(labels, nearest(rows, centres))
+    if rows.shape[1] <= 128:
+        np.testing.assert_array_equal(labels, nearest(rows, centres))
+    assert_nearest(labels, rows, centres)
     np.testing.assert_array_equal(model.predict(given), labels)
     with np.errstate(over="ignore"):
         inertia = ((rows - centres[labels]) ** 2).sum(1) @ weights

@@ -61,3 +61,8 @@ def planted(seed, centres, size, spread, dtype=np.float64):
     groups = random.permutation(np.repeat(np.arange(len(centres)), size))
     rows = centres[groups] + spread * random.normal(size=(len(groups), centres.shape[1]))
     return rows.astype(dtype), groups
+
+
+def assign_to(partition, centres):
+    partition.place(np.arange(len(centres)), centres)
+    return partition.assign()

@@ -98,6 +98,7 @@ def test_predicting_needs_a_fit():
         {"tol": -1},
         {"tol": np.nan},
         {"n_threads": 0},
+        {"metric": "manhattan"},
         {"algorithm": "quick"},
     ],
     ids=str,

@@ -1,10 +1,10 @@
 """scikit-learn's interface to the engine."""
 
 import warnings
-from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import (
     BaseEstimator,
     ClassNamePrefixFeaturesOutMixin,
@@ -13,16 +13,31 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Iteration, Observer
 from keenmeans.algorithms.settings import Settings, Start
 from keenmeans.arrays import Array, Ints
-from keenmeans.inputs import as_matrix, as_points, as_threads, as_weights
-from keenmeans.points.queries import distance_table, nearest_labels, sum_of_squares
+from keenmeans.inputs import as_points
+from keenmeans.points.memory import MemoryPoints
 
-Answer = TypeVar("Answer")
+_KEPT_TYPES = [np.dtype(code) for code in "dfe" + np.typecodes["AllInteger"]]
+
+
+def as_array(X: Any, estimator: Any = None) -> Any:
+    """A NumPy array or a SciPy sparse matrix, from a table, a list or anything else that
+    scikit-learn takes. Its values are checked later, by the engine."""
+    known = type(X) is np.ndarray or issparse(X)
+    if known and X.ndim == 2 and all(X.shape) and X.dtype.kind in "fiub":
+        return X
+    return check_array(
+        X, True, dtype=_KEPT_TYPES, ensure_all_finite=False, estimator=estimator, input_name="X"
+    )
+
+
+def _dense(centres: Any) -> Array:
+    return np.asarray(centres.toarray() if issparse(centres) else centres)
 
 
 class _Printer(Observer):
@@ -56,6 +71,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     random_state : int, RandomState or None, default=None
     copy_x, algorithm
         Accepted for scikit-learn's sake. X is never written to, and kernels are chosen for you.
+    metric : {"euclidean", "cosine"}, default="euclidean"
+        "cosine" is spherical k-means: all distances are between rows and centres scaled to unit
+        length. A zero row gets label 0, and counts for nothing else.
     n_threads : int or None, default=None
         None or -1 takes every usable processor, up to OMP_NUM_THREADS. It never changes a result.
 
@@ -97,6 +115,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         random_state: int | np.random.RandomState | None = None,
         copy_x: bool = True,
         algorithm: str = "lloyd",
+        metric: str = "euclidean",
         n_threads: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -108,15 +127,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.metric = metric
         self.n_threads = n_threads
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. A row of zero weight gets a label, and affects nothing."""
         if self.algorithm not in ("lloyd", "elkan"):
             raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}.")
-        values = self._matrix(X, reset=True)
+        points = self._points(X, sample_weight, reset=True)
         settings = Settings(
-            self.n_clusters, self._start(values), self.n_init, self.max_iter, self.tol
+            self.n_clusters, self._start(points), self.n_init, self.max_iter, self.tol
         )
         if settings.given_start and self.n_init not in ("auto", 1):
             warnings.warn(
@@ -125,7 +145,6 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 RuntimeWarning,
                 stacklevel=2,
             )
-        points = as_points(values, sample_weight, self.n_threads)
         observer = _Printer() if self.verbose else Observer()
         result = fit(points, settings, check_random_state(self.random_state), observer)
         self.cluster_centers_, self.labels_ = result.centres, result.labels
@@ -138,47 +157,50 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def predict(self, X: Any) -> Ints:
         """Each row's nearest centre. A tie goes to the lower number."""
-        return self._ask(nearest_labels, X)
+        points, centres = self._beside_centres(X)
+        return points.nearest(centres)
 
     def transform(self, X: Any) -> Array:
         """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
-        return self._ask(distance_table, X)
+        points, centres = self._beside_centres(X)
+        return points.distances(centres)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The weighted sum of squared distances to the nearest centres, negated."""
+        points, centres = self._beside_centres(X, sample_weight)
+        return -points.error(centres)
 
-        def error(values: Array, centres: Array, threads: int) -> float:
-            return sum_of_squares(values, as_weights(sample_weight, len(values)), centres, threads)
-
-        return -self._ask(error, X)
-
-    def _ask(self, query: Callable[[Array, Array, int], Answer], X: Any) -> Answer:
+    def _beside_centres(self, X: Any, weights: Any = None) -> tuple[MemoryPoints, Array]:
         if not hasattr(self, "cluster_centers_"):
             check_is_fitted(self, "cluster_centers_")
-        values = self._matrix(X, reset=False)
-        centres = as_matrix(np.asarray(self.cluster_centers_))  # users may have replaced them
-        if centres.shape[1] != values.shape[1]:
+        points = self._points(X, weights, reset=False)
+        centres = np.asarray(self.cluster_centers_)  # users may have replaced them
+        centres = np.require(centres, "f4" if centres.dtype == "f4" else "f8", ["C", "A"])
+        if not len(centres) or centres.shape[1:] != points.shape[1:]:
             raise ValueError(
-                f"X has {values.shape[1]} columns, but cluster_centers_ has {centres.shape[1]}."
+                f"X has {points.shape[1]} columns, but cluster_centers_ has shape {centres.shape}."
             )
-        return query(values, centres, as_threads(self.n_threads))
+        return points, centres
 
-    def _matrix(self, X: Any, reset: bool) -> Array:
-        plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiub"
-        unnamed = plain and not reset and not hasattr(self, "feature_names_in_")
-        if unnamed and X.shape[1] == getattr(self, "n_features_in_", None):
-            return as_matrix(X)  # scikit-learn's checks take longer than predicting a row
-        checks = {"dtype": [np.float64, np.float32], "order": "C", "ensure_all_finite": False}
-        return as_matrix(validate_data(self, X, reset=reset, skip_check_array=plain, **checks))
+    def _points(self, X: Any, weights: Any, reset: bool) -> MemoryPoints:
+        values = as_array(X, self)
+        unnamed = values is X and not reset and not hasattr(self, "feature_names_in_")
+        # These checks take longer than predicting a row, so they are skipped where they must pass.
+        if not (unnamed and X.shape[1] == getattr(self, "n_features_in_", None)):
+            validate_data(
+                self, X if hasattr(X, "shape") else values, reset=reset, skip_check_array=True
+            )
+        return as_points(values, weights, self.metric, self.n_threads)
 
-    def _start(self, values: Array) -> Start:
+    def _start(self, points: MemoryPoints) -> Start:
         if isinstance(self.init, str):
             return self.init
         if callable(self.init):
-            return lambda k, random: self.init(values, k, random_state=random)
-        return np.asarray(self.init)
+            return lambda k, random: _dense(self.init(points.matrix, k, random_state=random))
+        return _dense(self.init)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        tags.input_tags.sparse = True
         return tags

@@ -6,24 +6,63 @@ import numpy as np
 
 from keenmeans.algorithms.settings import check_count
 from keenmeans.arrays import Array, Doubles
-from keenmeans.points.dense import DensePoints
-from keenmeans.simd.threads import default_threads
+from keenmeans.points.dense.points import DensePoints
+from keenmeans.points.memory import MemoryPoints
+from keenmeans.simd.threads import default_threads, spread
 
-MOST_ROWS = 2**31 - 2**13  # kernels number rows in int32, and pad them
+METRICS = ("euclidean", "cosine")
+MOST_ROWS = 2**31 - 2**13  # kernels number rows and columns in int32, and pad them
+_ALWAYS_KEPT = frozenset(map(np.dtype, ["f8", "f4", "f2", "u1", "i1"]))
+_WORTH_COMPILING = 1 << 18  # a smaller array of another type is quicker to convert
+_COPIED_AT_ONCE = 1 << 16
 
 
-def as_matrix(values: Array) -> Array:
-    """A C-ordered float32 or float64 matrix, copied only if it isn't one already."""
+def _check_size(values: Any) -> None:
     if values.ndim != 2 or values.dtype.kind not in "fiub":
         raise ValueError(
             f"X must be a 2-D array of numbers, not {values.ndim}-D of {values.dtype}."
         )
-    if not values.size:
+    if not all(values.shape):
         raise ValueError(f"X is empty: its shape is {values.shape}.")
-    if len(values) > MOST_ROWS:
-        raise ValueError(f"X has {len(values):,} rows, and the limit is {MOST_ROWS:,}.")
-    single = values.dtype.kind == "f" and values.dtype.itemsize <= 4
-    return np.require(values, np.float32 if single else np.float64, ["C", "A", "E"])
+    if max(values.shape) > MOST_ROWS:
+        raise ValueError(f"X has shape {values.shape}, and the limit each way is {MOST_ROWS:,}.")
+
+
+def as_matrix(values: Array, threads: int = 1) -> Array:
+    """A C-ordered matrix of a type that kernels can load, copied only if it isn't one already."""
+    _check_size(values)
+    values = values.view(np.uint8) if values.dtype == bool else values
+    dtype = values.dtype.newbyteorder("=")
+    if dtype not in _ALWAYS_KEPT and (dtype.kind == "f" or values.size < _WORTH_COMPILING):
+        dtype = np.dtype(np.float64)
+    if values.dtype == dtype and values.flags.c_contiguous and values.flags.aligned:
+        return values
+    copy, rows = np.empty(values.shape, dtype), max(16, _COPIED_AT_ONCE // values.shape[1])
+
+    def copy_span(_: int, start: int, stop: int) -> None:
+        for first in range(start, stop, rows):  # in pieces, so that transposing stays in cache
+            copy[first : first + rows] = values[first : first + rows]
+
+    spread(copy_span, len(values), 4 * values.size, threads, rows)
+    return copy
+
+
+def as_csr(matrix: Any) -> Any:
+    """CSR with ordered columns, and no zero or repeated entry. `matrix` is not changed."""
+    _check_size(matrix)
+    dtype = np.float32 if matrix.dtype == np.float32 else np.float64
+    # Widened first, since repeated entries may add up to more than their own type holds.
+    given = (
+        matrix if matrix.format == "csr" or matrix.dtype == dtype else matrix.astype(dtype)
+    ).tocsr()
+    parts = np.asarray(given.data, dtype), given.indices, given.indptr
+    csr = type(given)(tuple(map(np.ascontiguousarray, parts)), given.shape)
+    csr.check_format()  # a column out of range would be read from beyond the centres
+    if not csr.has_canonical_format or not csr.data.all():
+        csr = csr.copy()
+        csr.sum_duplicates()
+        csr.eliminate_zeros()
+    return csr
 
 
 def as_weights(weights: Any, rows: int) -> Doubles | None:
@@ -54,6 +93,18 @@ def as_threads(n_threads: int | None) -> int:
     return int(n_threads)
 
 
-def as_points(values: Array, weights: Any = None, n_threads: int | None = None) -> DensePoints:
-    matrix = as_matrix(values)
-    return DensePoints(matrix, as_weights(weights, len(matrix)), as_threads(n_threads))
+def as_points(
+    values: Any, weights: Any = None, metric: str = "euclidean", n_threads: int | None = None
+) -> MemoryPoints:
+    """`values` is a NumPy array or a SciPy sparse matrix."""
+    if metric not in METRICS:
+        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}.")
+    threads = as_threads(n_threads)
+    kind: type[MemoryPoints]
+    if isinstance(values, np.ndarray):
+        kind, matrix = DensePoints, as_matrix(values, threads)
+    else:
+        from keenmeans.points.sparse.points import SparsePoints  # the command starts sooner without
+
+        kind, matrix = SparsePoints, as_csr(values)
+    return kind(matrix, as_weights(weights, matrix.shape[0]), metric == "cosine", threads)

@@ -60,6 +60,17 @@ def test_a_matrix_gets_the_estimators_result_under_every_option(command, random)
     assert "Warning: Stopped at max_iter=2" in errors
 
 
+def test_cosine_on_a_matrix_and_on_a_table(command, random):
+    rows = samples.blobs(random, 200, 6).astype(np.float16)
+    np.save("rows.npy", rows)
+    command("fit rows.npy -k 5 --metric cosine --out labels.npy")
+    expected = KMeans(5, metric="cosine", random_state=0).fit_predict(rows)
+    np.testing.assert_array_equal(np.load("labels.npy"), expected)
+    summary = json.loads(command("fit p.csv -k 3 --metric cosine --json --out labelled.csv")[1])
+    first = pl.read_csv("labelled.csv", null_values="NA").filter(cluster=0).drop("cluster")
+    assert summary["clusters"][0]["centre"] == pytest.approx(first.mean().row(0))
+
+
 def test_the_summary_shows_every_column_and_counts_unassigned_rows(command):
     output = command("fit p.csv -k 3")[1]
     for part in ("3 clusters of 342 rows", "body_mass_g", "5,076", "missing cells: 2 rows"):
@@ -116,8 +127,11 @@ def test_bad_input_gets_one_line(line, message, command):
 
 def test_only_the_first_run_compiles_and_none_imports_scikit_learn(tmp_path):
     script = "import sys; sys.modules['sklearn'] = None; import keenmeans.cli.app as a; a.main()"
-    first, second = (
-        python("-c", script, "fit", PENGUINS, "-k", 3, NUMBA_CACHE_DIR=tmp_path) for _ in range(2)
+    np.save(tmp_path / "wide.npy", np.eye(40)[np.arange(3000) % 9])
+    first, second, other = (
+        python("-c", script, "fit", file, "-k", k, NUMBA_CACHE_DIR=tmp_path)
+        for file, k in [(PENGUINS, 3), (PENGUINS, 3), (tmp_path / "wide.npy", 10)]
     )
     assert first.startswith("Compiling")
     assert first.partition("\n")[2] == second
+    assert "Compiling" not in other

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from keenmeans.inputs import as_points
-from keenmeans.points import nearest, partition
-from keenmeans.points.queries import nearest_labels
+from keenmeans.points.dense import nearest, partition
 from tests import oracle, samples
+from tests.samples import assign_to
 
 DTYPES = [np.float32, np.float64]
 
@@ -23,10 +23,10 @@ def wander(random, rows, centres, step):
 
 
 def follow(random, rows, k, steps):
-    centres = rows[random.integers(len(rows), size=k)]
+    centres = as_points(rows).take(random.integers(len(rows), size=k))
     assigned = as_points(rows, n_threads=2).partition(centres)
     for step in range(steps):
-        assigned.assign(centres)
+        assign_to(assigned, centres)
         np.testing.assert_array_equal(assigned.labels(), oracle.nearest(rows, centres))
         centres = wander(random, rows, centres, step)
 
@@ -44,6 +44,47 @@ def test_labels_stay_exact_as_centres_move(kind, dtype, grouped, method, monkeyp
 @pytest.mark.parametrize("kind", [samples.signs, samples.blobs, samples.spikes])
 def test_wide_rows(kind, method, random):
     follow(random, kind(random, 150, 1031).astype(np.float32), 27, steps=3)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8])
+def test_rows_of_bytes(dtype, method, monkeypatch, random):
+    monkeypatch.setattr(partition, "choose_group_size", lambda *_: 24)
+    for columns in [*range(4, 37), 259]:
+        usual = (128 + 20 * samples.blobs(random, 131, columns)).clip(0, 255)
+        extreme = 255 * (samples.signs(random, 131, columns) > 0)
+        rare_extremes = np.where(np.arange(131)[:, None] % 30 == 1, extreme, usual / 50)
+        for counted in (usual, extreme, rare_extremes):
+            rows = (counted + np.iinfo(dtype).min).astype(dtype)
+            follow(random, against_a_guard_page(rows), 27, steps=2)
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 3000])
+def test_rows_of_halves(scale, method, random):
+    for columns in (1, 5, 35):
+        rows = (scale * samples.blobs(random, 131, columns)).astype(np.float16)
+        follow(random, against_a_guard_page(rows), 9, steps=3)
+    rows[5, 2] = -np.inf
+    with pytest.raises(ValueError, match="infinity at row 5, column 2"):
+        follow(random, rows, 2, steps=1)
+
+
+@pytest.mark.parametrize("dtype", [*DTYPES, np.uint8, np.int8])
+def test_directions_of_rows_of_any_length(dtype, method, random):
+    for kind, columns in [(samples.blobs, 5), (samples.offset, 21), (samples.spikes, 70)]:
+        rows = kind(random, 301, columns)
+        if np.dtype(dtype).kind == "f":
+            digits = np.finfo(dtype).maxexp * 0.3 - 4
+            rows *= 10 ** random.uniform(-digits, digits, (301, 1))
+        else:
+            rows = np.rint(rows * 20).astype(int)
+        rows[::50] = 0
+        points = as_points(rows := rows.astype(dtype), metric="cosine")
+        centres = points.take(points.draw(random.random(30)))
+        assigned = points.partition(centres)
+        for step in range(4):
+            assign_to(assigned, centres)
+            oracle.assert_nearest_direction(assigned.labels(), rows, centres)
+            centres = wander(random, points.take(points.draw(random.random(30))), centres, step)
 
 
 def test_many_blocks_on_several_threads(method, eager_threads, monkeypatch, random):
@@ -78,14 +119,14 @@ def test_rows_on_the_bisector(dtype, columns, method, random):
     centres = random.normal(size=(2, columns)).astype(dtype)
     axis, rows = np.subtract(*centres, dtype=float), random.normal(size=(2000, columns))
     rows = (centres.mean(0) + rows - np.outer(rows @ axis / (axis @ axis), axis)).astype(dtype)
-    np.testing.assert_array_equal(nearest_labels(rows, centres, 1), oracle.nearest(rows, centres))
+    np.testing.assert_array_equal(as_points(rows).nearest(centres), oracle.nearest(rows, centres))
 
 
 @pytest.mark.parametrize("factor", [1e-30, 1e-9, 1e7, 1e14, 1e30])
 def test_rows_of_another_scale_than_the_centres(factor, method, random):
     centres = samples.blobs(random, 9, 20).astype(np.float32)
     rows = (factor * samples.blobs(random, 200, 20)).astype(np.float32)
-    np.testing.assert_array_equal(nearest_labels(rows, centres, 1), oracle.nearest(rows, centres))
+    np.testing.assert_array_equal(as_points(rows).nearest(centres), oracle.nearest(rows, centres))
 
 
 @pytest.mark.parametrize("far", [1e5, 1e8, 1e20, 1e28])
@@ -94,5 +135,5 @@ def test_a_centre_that_comes_in_from_far_beyond_the_rows(far, method, random):
     start = np.vstack([rows[:3], np.full((1, 20), far, np.float32)])
     assigned = as_points(rows).partition(start)
     for centres in (start, start, rows[:4]):
-        assigned.assign(centres)
+        assign_to(assigned, centres)
         np.testing.assert_array_equal(assigned.labels(), oracle.nearest(rows, centres))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from keenmeans.points.queries import distance_table, nearest_labels
+from keenmeans.inputs import as_points
 from tests import oracle, samples
 
 
@@ -10,7 +10,7 @@ from tests import oracle, samples
 def test_distances_are_accurate_to_their_precision(kind, dtype, random):
     for count, columns, k in [(1, 1, 1), (13, 3, 9), (50, 17, 16), (71, 40, 70)]:
         rows = kind(random, count, columns).astype(dtype)
-        table = distance_table(rows, rows[:k], 1)
+        table = as_points(rows).distances(rows[:k])
         assert table.dtype == dtype
         true = np.sqrt(oracle.squares(rows, rows[:k]))
         np.testing.assert_allclose(table, true, rtol=8 * np.finfo(dtype).eps)
@@ -19,5 +19,5 @@ def test_distances_are_accurate_to_their_precision(kind, dtype, random):
 @pytest.mark.parametrize("kind", samples.KINDS)
 def test_a_few_rows_get_the_labels_that_they_would_among_many(kind, random):
     rows = kind(random, 40, 11).astype(np.float32)
-    labels = [nearest_labels(pair, rows[:9], 1) for pair in np.split(rows, 20)]
+    labels = [as_points(pair).nearest(rows[:9]) for pair in np.split(rows, 20)]
     np.testing.assert_array_equal(np.concatenate(labels), oracle.nearest(rows, rows[:9]))

@@ -16,7 +16,7 @@ def test_distances_to_the_seeds_stay_exact(kind, dtype, method, random):
 
 
 @pytest.mark.parametrize("kind", [samples.blobs, samples.far_groups, samples.sentinel])
-def test_the_chosen_candidate_gains_nearly_the_most(kind, method, eager_threads, random):
+def test_the_chosen_candidate_gains_the_most(kind, method, eager_threads, random):
     rows, weights = kind(random, 2500, 35).astype(np.float32), random.random(2500)
     coverage, chosen = as_points(rows, weights).coverage(0, 20, 7), [0]
     while len(chosen) < 20:
@@ -24,7 +24,7 @@ def test_the_chosen_candidate_gains_nearly_the_most(kind, method, eager_threads,
         present = oracle.squares(rows, rows[chosen]).min(1, keepdims=True)
         gains = weights @ (present - oracle.squares(rows, rows[candidates])).clip(0)
         chosen.append(coverage.add_best(candidates))
-        assert gains[list(candidates).index(chosen[-1])] >= 0.97 * gains.max()
+        assert gains[list(candidates).index(chosen[-1])] >= (1 - 1e-9) * gains.max()
 
 
 def test_rows_are_drawn_by_weight_times_squared_distance(random):

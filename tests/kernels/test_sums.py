@@ -3,6 +3,7 @@ import pytest
 
 from keenmeans.inputs import as_points
 from tests import oracle, samples
+from tests.samples import assign_to
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -13,13 +14,17 @@ def test_sums_kept_by_moves_match_sums_from_scratch(columns, dtype, eager_thread
     assigned, before = as_points(rows, weights).partition(rows[:5]), -1
     for step in range(4):
         centres = rows[step : step + 5]
-        moved, labels, update = assigned.assign(centres), assigned.labels(), assigned.update()
+        moved, labels, update = (
+            assign_to(assigned, centres),
+            assigned.labels(),
+            assigned.move_to_means(),
+        )
         means = oracle.means(rows, labels, 5, weights)
         errors = np.bincount(labels, weights * ((rows - means[labels]) ** 2).sum(1))
         assert moved == np.count_nonzero((labels != before) & (weights > 0))
-        np.testing.assert_allclose(update.means, means, rtol=max(np.finfo(dtype).eps, 1e-12))
+        np.testing.assert_allclose(assigned.centres(), means, rtol=max(np.finfo(dtype).eps, 1e-12))
         np.testing.assert_allclose(update.radii**2, errors / np.bincount(labels, weights))
-        steps = np.subtract(update.means, centres, dtype=float)
+        steps = np.subtract(assigned.centres(), centres, dtype=float)
         np.testing.assert_allclose(update.shifts, np.linalg.norm(steps, axis=1))
         before = labels
 
@@ -28,21 +33,23 @@ def test_sums_kept_by_moves_match_sums_from_scratch(columns, dtype, eager_thread
 def test_a_giant_leaves_no_trace_in_a_cluster_it_has_left(value, weight, random):
     rows = np.vstack([[[value]], random.random((99, 1))])
     assigned = as_points(rows, np.r_[weight, np.ones(99)]).partition(np.array([[0.5], [-9]]))
-    assigned.assign(np.array([[0.5], [-9]]))
-    assigned.assign(np.array([[0.5], [value]]))
-    np.testing.assert_allclose(assigned.update().means[:, 0], [rows[1:].mean(), value], rtol=1e-14)
+    assign_to(assigned, np.array([[0.5], [-9]]))
+    assign_to(assigned, np.array([[0.5], [value]]))
+    assigned.move_to_means()
+    np.testing.assert_allclose(assigned.centres()[:, 0], [rows[1:].mean(), value], rtol=1e-14)
 
 
 def test_equal_rows_have_their_own_value_as_mean():
     rows, start = np.repeat([[0.1], [0.7]], [3, 49], axis=0), np.array([[-0.3], [1.0]])
     assigned = as_points(rows).partition(start)
-    assigned.assign(start)
-    assert assigned.update().means.tolist() == [[0.1], [0.7]]
+    assigned.assign()
+    assigned.move_to_means()
+    assert assigned.centres().tolist() == [[0.1], [0.7]]
 
 
 def test_farthest_rows_are_distinct_and_have_weight():
     rows = np.array([[0.0], [5], [9], [9], [1], [30], [7]])
     assigned = as_points(rows, [1, 1, 1, 1, 1, 0, 1]).partition(rows[:1])
-    assigned.assign(rows[:1])
-    assert assigned.farthest_rows(3).tolist() == [[9], [7], [5]]
+    assigned.assign()
+    assert assigned.farthest_rows(3).tolist() == [2, 6, 1]
     assert len(assigned.farthest_rows(20)) == 4

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from keenmeans import KMeans
-from keenmeans.points import nearest
+from keenmeans.points.dense import nearest
 from tests import oracle, samples
 
 

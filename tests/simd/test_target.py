@@ -15,14 +15,14 @@ AVX512 = "+avx,+avx2,+fma,+avx512f,+avx512vl,+avx512dq,+avx512bw"
 @pytest.mark.parametrize(
     ("triple", "features", "expected"),
     [
-        ("x86_64-linux", "+avx2,+avx512bw,+avx512vnni", Target(16, 32, ByteDot.VNNI)),
-        ("x86_64-linux", "+avx2,+avx512bw,-avx512vnni", Target(16, 32, ByteDot.PAIRS)),
-        ("x86_64-linux", "+avx2,+avxvnni,-avx512bw", Target(8, 16, ByteDot.VNNI)),
-        ("x86_64-linux", "+avx2", Target(8, 16, ByteDot.PAIRS)),
-        ("x86_64-linux", "", Target(4, 16, ByteDot.PORTABLE)),
-        ("aarch64-linux", "+neon,+dotprod", Target(4, 32, ByteDot.ARM)),
-        ("aarch64-linux", "+neon", Target(4, 32, ByteDot.PORTABLE)),
-        ("arm64-apple-darwin", "", Target(4, 32, ByteDot.ARM)),
+        ("x86_64-linux", "+avx2,+avx512bw,+avx512vnni", Target(16, 32, ByteDot.VNNI, True)),
+        ("x86_64-linux", "+avx2,+avx512bw,-avx512vnni", Target(16, 32, ByteDot.PAIRS, True)),
+        ("x86_64-linux", "+avx2,+avxvnni,-avx512bw", Target(8, 16, ByteDot.VNNI, False)),
+        ("x86_64-linux", "+avx2", Target(8, 16, ByteDot.PAIRS, False)),
+        ("x86_64-linux", "", Target(4, 16, ByteDot.PORTABLE, False)),
+        ("aarch64-linux", "+neon,+dotprod", Target(4, 32, ByteDot.ARM, True)),
+        ("aarch64-linux", "+neon", Target(4, 32, ByteDot.PORTABLE, True)),
+        ("arm64-apple-darwin", "", Target(4, 32, ByteDot.ARM, True)),
     ],
 )
 def test_processors_are_recognised(triple, features, expected):
@@ -33,7 +33,7 @@ def test_processors_are_recognised(triple, features, expected):
     "variables",
     [
         pytest.param(
-            {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"},
+            {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c"},
             marks=pytest.mark.skipif(not X86 or TARGET.lanes < 8, reason="needs AVX2"),
             id="avx2",
         ),
@@ -49,7 +49,7 @@ def test_kernels_match_the_oracle(variables):
 
 COMPILE_ONLY = """
 import numba, numpy as np
-from keenmeans.kernels.rows import Flat
+from keenmeans.kernels.survey import Flat
 from keenmeans.simd import compiler, memory, tiles
 
 @compiler.kernel

@@ -13,13 +13,15 @@ from keenmeans.arrays import Array
 from keenmeans.points.protocol import Points
 
 
+def check_enough_rows(points: Points, k: int) -> None:
+    if k > points.shape[0]:
+        raise ValueError(f"n_samples={points.shape[0]} should be >= n_clusters={k}.")
+
+
 def fit(
     points: Points, settings: Settings, random: np.random.RandomState, observer: Observer
 ) -> Result:
-    if settings.n_clusters > points.shape[0]:
-        raise ValueError(
-            f"n_samples={points.shape[0]} should be >= n_clusters={settings.n_clusters}."
-        )
+    check_enough_rows(points, settings.n_clusters)
     best, least = None, math.inf
     for start in range(settings.starts):
         observer.started(start + 1, settings.starts)
@@ -36,21 +38,24 @@ def _starting_centres(
     init, k = settings.init, settings.n_clusters
     if isinstance(init, str):
         return points.take(SEEDERS[init](points, k, random, observer))
-    given = init(k, random) if callable(init) else init
-    with np.errstate(over="ignore"):  # reported as an infinite centre
-        centres = np.array(given, points.take([]).dtype, order="C")
-    if centres.shape != (k, points.shape[1]):
-        raise ValueError(
-            f"init has shape {centres.shape}, but {k} clusters of {points.shape[1]} columns "
-            f"need {k, points.shape[1]}."
+    given = np.asarray(init(k, random) if callable(init) else init)
+    if given.shape != (k, points.shape[1]):
+        need = (
+            f"clusters {k}"
+            if given.shape[:1] != (k,)
+            else f"features of the data {points.shape[1]}"
         )
-    return centres
+        raise ValueError(
+            f"The shape of the initial centers {given.shape} does not match the number of {need}. "
+            "Check init."
+        )
+    return points.as_centres(given)
 
 
 def _descend(
     points: Points, centres: Array, settings: Settings, observer: Observer, to_beat: float
 ) -> tuple[Result, float] | None:
-    descent = Descent(points.partition(centres), centres, settings, observer)
+    descent = Descent(points, centres, settings, observer)
     reason = descent.run()
     measures = descent.partition.measure()
     if measures.cost >= to_beat:
@@ -58,5 +63,7 @@ def _descend(
     if not settings.given_start:
         reason, measures = renumber(descent, reason, measures)
     labels, history = descent.partition.labels(), tuple(descent.history)
-    result = Result(descent.centres, labels, measures.weights, measures.errors, reason, history)
+    result = Result(
+        descent.partition.centres(), labels, measures.weights, measures.errors, reason, history
+    )
     return result, measures.cost

@@ -36,8 +36,9 @@ class Result:
         notes, k, filled = [], len(self.centres), int((self.weights > 0).sum())
         if filled < k:
             notes.append(
-                f"Number of distinct clusters ({filled}) found smaller than n_clusters ({k}): "
-                f"the data has only {filled} distinct row{'s' * (filled > 1)}."
+                f"Number of distinct clusters ({filled}) found smaller than n_clusters ({k}). "
+                "Possibly due to duplicate points in X. "
+                f"It has only {filled} distinct row{'s' * (filled > 1)} to cluster."
             )
         if not self.converged:
             notes.append(

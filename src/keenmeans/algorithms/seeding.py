@@ -36,10 +36,14 @@ def _first_row(points: Points, random: np.random.RandomState) -> list[int]:
 
 
 def greedy_plus_plus(
-    points: Points, k: int, random: np.random.RandomState, observer: Observer
+    points: Points,
+    k: int,
+    random: np.random.RandomState,
+    observer: Observer,
+    draws: int | None = None,
 ) -> list[int]:
-    """Arthur and Vassilvitskii (2007), taking the best of 2 + ln k draws at each step."""
-    trials = 2 + int(math.log(k))
+    """Arthur and Vassilvitskii (2007), taking the best of several draws, 2 + ln k by default."""
+    trials = draws or 2 + int(math.log(k))
 
     def propose(coverage: Coverage) -> Array:
         return coverage.draw(random.random_sample(trials))
@@ -72,4 +76,8 @@ def distinct_random(
     return _grow(points, list(found.values()), k, 1, propose, observer)
 
 
-SEEDERS = {"k-means++": greedy_plus_plus, "random": distinct_random, "farthest": farthest_first}
+SEEDERS: dict[str, Callable[[Points, int, np.random.RandomState, Observer], list[int]]] = {
+    "k-means++": greedy_plus_plus,
+    "random": distinct_random,
+    "farthest": farthest_first,
+}

@@ -36,6 +36,9 @@ def fit(
     init: Annotated[
         Literal["k-means++", "random", "farthest"], typer.Option(help="How to choose the start.")
     ] = "k-means++",
+    metric: Annotated[
+        Literal["euclidean", "cosine"], typer.Option(help="Cosine compares only directions.")
+    ] = "euclidean",
     n_init: Annotated[
         int | None,
         typer.Option(
@@ -50,7 +53,7 @@ def fit(
     from keenmeans.algorithms.settings import Settings
     from keenmeans.cli.progress import show_progress
     from keenmeans.cli.summary import print_json, print_summary
-    from keenmeans.tables.clustering import cluster_table
+    from keenmeans.tables.clustering import cluster_table, rehearse
     from keenmeans.tables.reading import read_table
     from keenmeans.tables.writing import check_destination, write_labels
 
@@ -58,8 +61,10 @@ def fit(
     if out:
         check_destination(out, file)
     table = read_table(file)
-    with show_progress(settings) as observer:
-        clustering = cluster_table(table, settings, seed, observer)
+    with show_progress(settings) as display:
+        clustering = cluster_table(table, settings, metric, seed, display)
+        if display.compiled:
+            rehearse(clustering)
     if out:
         write_labels(out, table, clustering.labels)
     if as_json:

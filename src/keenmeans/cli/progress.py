@@ -12,10 +12,12 @@ from keenmeans.algorithms.settings import Settings
 from keenmeans.simd.compiler import on_first_compile
 
 _PATIENCE = 0.5  # seconds before a bar appears
-_COMPILING = "Compiling for this processor. That takes about 10 seconds, the first time only."
+_COMPILING = "Compiling for this processor. It takes about 10 seconds, once for each number type."
 
 
-class _Bar(Observer):
+class Display(Observer):
+    compiled = False
+
     def __init__(self, progress: Progress, settings: Settings) -> None:
         self._progress, self._settings, self._start = progress, settings, ""
         self._task = progress.add_task("Preparing", total=None)
@@ -24,6 +26,10 @@ class _Bar(Observer):
         # A task that reaches its total stops its clock, and more stages may follow.
         description = self._start + stage
         self._progress.update(self._task, description=description, completed=done, total=total + 1)
+
+    def compiling(self) -> None:
+        self.compiled = True
+        self._progress.console.print(_COMPILING)
 
     def started(self, start: int, starts: int) -> None:
         self._start = f"Start {start} of {starts}: " * (starts > 1)
@@ -38,15 +44,16 @@ class _Bar(Observer):
 
 
 @contextmanager
-def show_progress(settings: Settings) -> Iterator[Observer]:
+def show_progress(settings: Settings) -> Iterator[Display]:
     console = Console(stderr=True, highlight=False, soft_wrap=True)
     columns = BarColumn(24), TimeElapsedColumn(), TextColumn("{task.description}")
     progress = Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
+    display = Display(progress, settings)
     reveal = Timer(_PATIENCE, progress.start)
     reveal.start()
     try:
-        with on_first_compile(lambda: console.print(_COMPILING)):
-            yield _Bar(progress, settings)
+        with on_first_compile(display.compiling):
+            yield display
     finally:
         reveal.cancel()
         reveal.join()

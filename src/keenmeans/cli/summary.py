@@ -28,13 +28,16 @@ Column = tuple[str, list[str]]
 
 def print_json(clustering: Clustering) -> None:
     prepared, result = clustering.prepared, clustering.result
-    clusters = zip(clustering.sizes, clustering.radii.tolist(), clustering.centres, strict=True)
+    clusters = zip(
+        clustering.sizes.tolist(), clustering.radii.tolist(), clustering.centres, strict=True
+    )
     summary = {
         "rows": len(prepared.complete),
         "unassigned": clustering.unassigned,
         "columns": prepared.columns,
         "left_out": prepared.left_out,
         "standardised": prepared.scaling is not None,
+        "metric": clustering.metric,
         "k": len(result.centres),
         "inertia": _finite(result.inertia),
         "n_iter": len(result.history),
@@ -57,7 +60,8 @@ def print_summary(clustering: Clustering, out: Path | None) -> None:
     prepared, result = clustering.prepared, clustering.result
     console.print(
         f"{_count(len(result.centres), 'cluster')} of {_count(len(result.labels), 'row')}, "
-        f"on {_count(len(prepared.columns), 'column')}{', standardised' * bool(prepared.scaling)}",
+        f"on {_count(len(prepared.columns), 'column')}{', standardised' * bool(prepared.scaling)}"
+        f"{', by cosine' * (clustering.metric == 'cosine')}",
         style="bold",
     )
     for table in _tables(_columns(clustering), console.width):

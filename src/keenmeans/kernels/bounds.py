@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Floats, Ints
-from keenmeans.kernels.centres import OUT_OF_RANGE, ROUND_DOWN, ROUND_UP, Centres
+from keenmeans.kernels.centres import OUT_OF_RANGE, ROUND_DOWN, ROUND_UP, UNDERFLOW, Centres
 from keenmeans.kernels.rows import Rows, exact_square, image_distance
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import append_lanes, gather_quads, load, row_views, store, store_quads
@@ -42,7 +42,7 @@ def note_moves(rows: Rows, centres: Centres, bounds: Bounds, neighbours: bool) -
     for group in range(len(bounds.group_drifts)):
         bounds.group_drifts[group] = 0
     for centre in range(k):
-        drift, moves = centres.drifts[centre], bounds.moves[centre]
+        drift, moves = centres.drifts[centre] + UNDERFLOW, bounds.moves[centre]
         group = centre // bounds.group_size
         bounds.group_drifts[group] = max(bounds.group_drifts[group], drift)
         near_drift = far = clear = 0.0
@@ -50,7 +50,7 @@ def note_moves(rows: Rows, centres: Centres, bounds: Bounds, neighbours: bool) -
             far = clear = math.sqrt(OUT_OF_RANGE)
             for other in range(k):
                 square = exact_square(centres.exact[centre], 1.0, centres.exact[other])
-                spans[other] = image_distance(rows, square) * ROUND_DOWN
+                spans[other] = image_distance(rows.frame, square) * ROUND_DOWN
                 clear = clear if other == centre else min(clear, spans[other])
             for other in range(k):
                 near = spans[other] <= _NEAR * clear
@@ -59,6 +59,8 @@ def note_moves(rows: Rows, centres: Centres, bounds: Bounds, neighbours: bool) -
                     near_drift, centres.drifts[other] if near and other != centre else 0
                 )
         moves[DRIFT], moves[NEAR_DRIFT], moves[FAR], moves[CLEAR] = drift, near_drift, far, clear
+    for centre in range(k):
+        centres.drifts[centre] = 0
 
 
 @inline
@@ -75,7 +77,7 @@ def loosen(
     for row in range(start, stop, TILE):
         for at in range(0, TILE, LANES):
             own = row_views(of_width(bounds.moves, MOVE_TERMS), bounds.labels[row + at :], LANES)
-            store_quads(moves, 0, at, gather_quads(own, 0))
+            store_quads(moves, 0, at, gather_quads(own, 0, np.float32))
         upper = (load(bounds.upper, row, TILE) + load(moves[DRIFT], 0, TILE)) * ROUND_UP
         store(bounds.upper, row, upper)
         beyond, clear = load(moves[FAR], 0, TILE) - upper, load(moves[CLEAR], 0, TILE) - upper

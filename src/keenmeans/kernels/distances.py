@@ -4,14 +4,12 @@ import math
 from typing import NamedTuple
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.kernels.rows import Rows, exact_square
+from keenmeans.kernels.rows import Rows, exact_square, scale_of, square_to, value_at
 from keenmeans.simd.compiler import kernel
 from keenmeans.simd.memory import load, store
 from keenmeans.simd.tiles import LANES, PANEL, squared_differences
 from keenmeans.simd.vectors import bits, lowest_bit, sqrt
 from keenmeans.simd.views import bundle
-
-_UNDERFLOW = 2.0**-100  # a smaller square may have lost digits, and is computed exactly
 
 
 @bundle
@@ -19,7 +17,9 @@ class Table(NamedTuple):
     """Here centres lie across the lanes and rows form the panel, which is the result's order."""
 
     exact: Doubles  # the centres, scaled
-    tiles: Array  # (tiles, columns, width): the centres times `image_scale`, with no shift
+    scale: float
+    tiny: float  # a smaller square may have lost digits, and is computed exactly
+    tiles: Array  # (tiles, columns, width): the centres times `scale`
     panel: Array  # (columns, PANEL)
     squares: Array  # (PANEL, width)
     out: Array
@@ -28,12 +28,13 @@ class Table(NamedTuple):
 @kernel
 def fill_table(rows: Rows, table: Table, start: int, stop: int) -> None:
     columns, width, k = rows.values.shape[1], table.tiles.shape[2], len(table.exact)
-    unscale = 1 / rows.image_scale
+    unscale = 1 / table.scale
     for first in range(start, stop, PANEL):
         count = min(PANEL, stop - first)
         for i in range(count):
+            scale = scale_of(rows.frame, first + i) * (table.scale / rows.frame.scale)
             for j in range(columns):
-                table.panel[j, i] = rows.values[first + i, j] * rows.image_scale
+                table.panel[j, i] = value_at(rows.values[first + i], j) * scale
         for tile in range(len(table.tiles)):
             sums = squared_differences(table.tiles[tile], table.panel)
             for i in range(PANEL):
@@ -48,12 +49,12 @@ def fill_table(rows: Rows, table: Table, start: int, stop: int) -> None:
                         store(squares, at, sqrt(some) * unscale)
                         for lane in range(k - centre):
                             out[centre + lane] = squares[at + lane]
-                    tiny = bits(some < _UNDERFLOW)
+                    tiny = bits(some < table.tiny)
                     while tiny and centre + lowest_bit(tiny) < k:
                         near = centre + lowest_bit(tiny)
                         tiny &= tiny - 1
-                        square = exact_square(rows.values[first + i], rows.scale, table.exact[near])
-                        out[near] = math.sqrt(square) / rows.scale
+                        square = square_to(rows, first + i, table, near)
+                        out[near] = math.sqrt(square) / rows.frame.scale
 
 
 @bundle

@@ -1,9 +1,9 @@
-"""Exact distances from rows to their own centres."""
+"""Exact distances from rows to their own centres, dense or sparse."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from keenmeans.arrays import Array, Doubles, Floats, Ints
-from keenmeans.kernels.rows import Rows, exact_square, image_distance, weight_of
+from keenmeans.kernels.rows import image_distance, square_to, weight_of
 from keenmeans.simd.compiler import kernel
 from keenmeans.simd.views import bundle
 
@@ -11,17 +11,16 @@ from keenmeans.simd.views import bundle
 @bundle
 class Errors(NamedTuple):
     labels: Ints
-    centres: Doubles  # scaled
     weights: Doubles  # for each cluster
     squares: Doubles
 
 
 @kernel
-def add_errors(rows: Rows, errors: Errors, start: int, stop: int) -> None:
+def add_errors(rows: Any, centres: Any, errors: Errors, start: int, stop: int) -> None:
     """Add up each cluster's weight and weighted sum of squares."""
     for row in range(start, stop):
-        label, weight = errors.labels[row], weight_of(rows, row)
-        square = exact_square(rows.values[row], rows.scale, errors.centres[label])
+        label, weight = errors.labels[row], weight_of(rows.frame, row)
+        square = square_to(rows, row, centres, label)
         errors.weights[label] += weight
         errors.squares[label] += weight * square
 
@@ -29,20 +28,22 @@ def add_errors(rows: Rows, errors: Errors, start: int, stop: int) -> None:
 @bundle
 class Farthest(NamedTuple):
     labels: Ints
-    upper: Floats
-    centres: Doubles
+    upper: Floats  # on each row's distance, in the image
     rows: Array  # the farthest so far, in order
-    squares: Doubles  # their squared distances; 0 for a place not yet filled
+    squares: Doubles  # their squared distances; the frame's resolution for a place not yet filled
 
 
 @kernel
-def keep_farthest(rows: Rows, farthest: Farthest, start: int, stop: int) -> None:
+def keep_farthest(rows: Any, centres: Any, farthest: Farthest, start: int, stop: int) -> None:
     """Update the list. It takes one row for each distance, so it holds no two equal rows."""
     squares, end = farthest.squares, len(farthest.squares) - 1
     for row in range(start, stop):
-        if farthest.upper[row] < image_distance(rows, squares[end]) or weight_of(rows, row) == 0:
+        if (
+            farthest.upper[row] < image_distance(rows.frame, squares[end])
+            or weight_of(rows.frame, row) == 0
+        ):
             continue
-        square = exact_square(rows.values[row], rows.scale, farthest.centres[farthest.labels[row]])
+        square = square_to(rows, row, centres, farthest.labels[row])
         place = end + 1
         while place and squares[place - 1] < square:
             place -= 1

@@ -4,34 +4,29 @@ import math
 
 import numpy as np
 
-from keenmeans.arrays import Array, Floats, Ints
+from keenmeans.arrays import Floats, Ints
 from keenmeans.kernels.bounds import Bounds
 from keenmeans.kernels.centres import OUT_OF_RANGE, ROUND_DOWN, ROUND_UP, Centres
-from keenmeans.kernels.codes import CHUNK
-from keenmeans.kernels.rows import Rows, exact_square, image_distance, to_image
+from keenmeans.kernels.codes import CHUNK, chunk_of
+from keenmeans.kernels.rows import Rows, image_distance, image_scale_of, square_to, to_image
 from keenmeans.simd.compiler import inline
-from keenmeans.simd.memory import load, load_tail
-from keenmeans.simd.vectors import Vector, fma, splat, total
+from keenmeans.simd.memory import load
+from keenmeans.simd.vectors import fma, splat, total
 
 NOT_FINITE = -1  # the label of a row with no finite distance
 
 
 @inline
-def _add_chunk(rows: Rows, chunk: Vector, image: Floats, j: int, squares: Vector) -> Vector:
-    gaps = to_image(rows, chunk, load(rows.shift, j, CHUNK)) - load(image, j, CHUNK)
-    return fma(gaps, gaps, squares)
-
-
-@inline
-def _quick_distance(rows: Rows, values: Array, image: Floats) -> np.float32:
+def _quick_distance(rows: Rows, row: int, image: Floats) -> np.float32:
     """By float32 direct differences between images."""
+    values, scale = rows.values[row], image_scale_of(rows.frame, row)
     squares = others = splat(np.float32(0), CHUNK)
-    whole = len(values) & -CHUNK
-    for j in range(0, whole, CHUNK):
+    for j in range(0, len(values), CHUNK):
+        gaps = to_image(chunk_of(values, j), scale, load(rows.shift, j, CHUNK)) - load(
+            image, j, CHUNK
+        )
         # Two sums take turns, so that neither waits for its own last addition.
-        squares, others = others, _add_chunk(rows, load(values, j, CHUNK), image, j, squares)
-    if whole < len(values):
-        squares = _add_chunk(rows, load_tail(values, whole, CHUNK), image, whole, squares)
+        squares, others = others, fma(gaps, gaps, squares)
     return np.float32(math.sqrt(total(squares + others)))
 
 
@@ -47,10 +42,10 @@ def _narrow_down(
     rows: Rows, centres: Centres, bounds: Bounds, row: int, marked: Ints, floors: Floats
 ) -> int:
     """Drop the centres that float32 distances rule out, and count those left."""
-    stretch, upper = np.float32(1 + centres.rounding), np.float32(math.sqrt(OUT_OF_RANGE))
+    stretch, upper = np.float32(1 + centres.scoring.rounding), np.float32(math.sqrt(OUT_OF_RANGE))
     shrink = np.float32(1) / stretch
     for i in range(len(marked)):
-        distance = _quick_distance(rows, rows.values[row], centres.images[marked[i]])
+        distance = _quick_distance(rows, row, centres.images[marked[i]])
         blur = centres.blurs[marked[i]]
         floors[i] = distance * shrink - blur if distance < math.sqrt(OUT_OF_RANGE) else 0
         upper = (distance + blur) * stretch if (distance + blur) * stretch < upper else upper
@@ -69,14 +64,14 @@ def _settle_exactly(rows: Rows, centres: Centres, bounds: Bounds, row: int, mark
     best, least = NOT_FINITE, np.inf
     for i in range(len(marked)):
         centre = marked[i]
-        square = exact_square(rows.values[row], rows.scale, centres.exact[centre])
+        square = square_to(rows, row, centres, centre)
         if square < least or (
             square == least < np.inf and bounds.ranks[centre] < bounds.ranks[best]
         ):
             centre, square, best, least = best, least, centre, square
         if centre != NOT_FINITE:
-            _keep_away(bounds, row, centre, image_distance(rows, square) * ROUND_DOWN)
-    bounds.labels[row], bounds.upper[row] = best, image_distance(rows, least) * ROUND_UP
+            _keep_away(bounds, row, centre, image_distance(rows.frame, square) * ROUND_DOWN)
+    bounds.labels[row], bounds.upper[row] = best, image_distance(rows.frame, least) * ROUND_UP
 
 
 @inline

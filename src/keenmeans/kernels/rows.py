@@ -1,69 +1,102 @@
 """The rows as kernels receive them, and the exact distance that every result answers to."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Ints
-from keenmeans.simd.compiler import inline, kernel
-from keenmeans.simd.memory import load, load_tail, prefetch
-from keenmeans.simd.vectors import (
-    Vector,
-    absolute,
-    convert,
-    fma,
-    largest,
-    maximum,
-    pairwise_total,
-    splat,
-    total,
-)
+from keenmeans.simd.compiler import inline
+from keenmeans.simd.memory import load, prefetch
+from keenmeans.simd.vectors import Vector, as_float, convert, fma, pairwise_total, splat, total
 from keenmeans.simd.views import bundle
 
 # NumPy sums in eight lanes too, so up to 128 columns `exact_square` equals ((x - c) ** 2).sum()
 # to the bit, on every processor.
 DOUBLES = 8
-_SURVEYED = 32
 _LEAD = 512  # about this many values are on their way from memory
+_SAFE_FACTOR = 2.0**100
+_ONLY_ROUNDING = 1e-24  # what may be left of the squared mean of unit rows that cancel
+
+
+@bundle
+class Frame(NamedTuple):
+    """The two systems of coordinates in which kernels work on rows, dense or sparse.
+
+    Exact arithmetic is float64, on `values * scale`. Fast arithmetic is float32 or coarser, on the
+    *image* `values * image_scale + shift`. Both scales are powers of two, so they round nothing.
+    With cosine both are 1, and each row has a factor of its own.
+    """
+
+    n_rows: int
+    weights: Doubles  # at most 1, and padded to whole tiles; empty when all are 1
+    weight_scale: float  # the power of two that they were multiplied by
+    factors: Doubles  # with cosine, 1 / length, or 0 for a zero row; otherwise empty
+    scale: float
+    image_scale: float
+    resolution: float  # a row within this squared distance of a centre lies on it
 
 
 @bundle
 class Rows(NamedTuple):
-    """Rows, and the two systems of coordinates in which kernels work on them.
-
-    Exact arithmetic is float64, on `values * scale`. Fast arithmetic is float32 or coarser, on the
-    *image* `values * image_scale + shift`. Both scales are powers of two, so they round nothing.
-    """
-
+    frame: Frame
     values: Array
-    weights: Doubles  # at most 1; empty when all are 1
-    scale: float
-    image_scale: float
     shift: Array  # in the precision that the image is computed in, and padded with zeros
 
 
 @inline
-def weight_of(rows: Rows, row: int) -> float:
-    return float(rows.weights[row]) if len(rows.weights) else 1.0
+def values_of(rows: Any, row: int) -> Any:
+    return rows.values[row]
 
 
 @inline
-def fetch_ahead(rows: Rows, listed: Ints, count: int, at: int) -> None:
+def weight_of(frame: Frame, row: int) -> float:
+    return float(frame.weights[row]) if len(frame.weights) else 1.0
+
+
+@inline
+def scale_of(frame: Frame, row: int) -> float:
+    return float(frame.factors[row]) if len(frame.factors) else frame.scale
+
+
+@inline
+def image_scale_of(frame: Frame, row: int) -> float:
+    """NaN where float32 can't hold it, which leaves the row to exact arithmetic."""
+    if not len(frame.factors):
+        return frame.image_scale
+    factor = float(frame.factors[row])
+    return factor if 1 / _SAFE_FACTOR < factor < _SAFE_FACTOR else np.nan
+
+
+@inline
+def unscale_mean(frame: Frame, square: float) -> float:
+    """What turns a scaled mean of this squared length into a centre; 0 if it has no direction."""
+    if not len(frame.factors):
+        return 1 / frame.scale
+    return float(1 / square**0.5) if square > _ONLY_ROUNDING else 0.0
+
+
+@inline
+def value_at(values: Array, j: int) -> float:
+    return float(total(convert(load(values, j, 1), np.float64)))
+
+
+@inline
+def fetch_ahead(rows: Any, listed: Ints, count: int, at: int) -> None:
     """Call at each step along a list of rows, and memory has the next ones ready in time."""
-    lead = _LEAD // (rows.values.shape[1] + 24) + 1
+    lead = _LEAD // (len(values_of(rows, 0)) + 24) + 1
     for i in range(at + lead if at else 0, min(at + lead + 1, count)):
-        prefetch(rows.values[listed[i]])
+        prefetch(values_of(rows, listed[i]))
 
 
 @inline
-def to_image(rows: Rows, values: Vector, shift: Vector) -> Vector:
-    return convert(fma(convert(values, rows.shift), rows.image_scale, shift), np.float32)
+def to_image(values: Vector, scale: Any, shift: Vector) -> Vector:
+    return convert(fma(as_float(values), scale, shift), np.float32)
 
 
 @inline
-def image_distance(rows: Rows, square: float) -> float:
+def image_distance(frame: Frame, square: float) -> float:
     """An exact squared distance, as a length in the image."""
-    return float(square**0.5 * (rows.image_scale / rows.scale))
+    return float(square**0.5 * (frame.image_scale / frame.scale))
 
 
 @inline
@@ -74,30 +107,17 @@ def exact_square(values: Array, scale: float, centre: Doubles) -> float:
     if whole:
         squares = splat(0.0, DOUBLES)
         for j in range(0, whole, DOUBLES):
-            gaps = fma(
-                convert(load(values, j, DOUBLES), np.float64), -scale, load(centre, j, DOUBLES)
-            )
+            widened = convert(load(values, j, DOUBLES), np.float64)
+            gaps = fma(widened, -scale, load(centre, j, DOUBLES))
             squares += gaps * gaps
         square = pairwise_total(squares)
     for j in range(whole, len(values)):
-        gap = np.float64(values[j]) * scale - centre[j]
+        gap = value_at(values, j) * scale - centre[j]
         square += gap * gap
     return square
 
 
-@bundle
-class Flat(NamedTuple):
-    values: Array
-
-
-@kernel
-def largest_magnitude(flat: Flat, start: int, stop: int) -> float:
-    """max(abs(values[start:stop])), or NaN if any of them is not finite."""
-    values = flat.values[start:stop]
-    whole = len(values) & -_SURVEYED
-    peak = absolute(load_tail(values, whole, _SURVEYED))
-    poison = peak * 0  # zero until it meets NaN or infinity
-    for j in range(0, whole, _SURVEYED):
-        sizes = absolute(load(values, j, _SURVEYED))
-        peak, poison = maximum(sizes, peak), fma(sizes, 0, poison)
-    return float(largest(peak) + total(poison))
+@inline
+def square_to(rows: Any, row: int, centres: Any, centre: int) -> float:
+    """The exact squared distance from a row to a centre."""
+    return exact_square(rows.values[row], scale_of(rows.frame, row), centres.exact[centre])

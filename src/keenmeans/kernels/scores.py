@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Array, Floats, Ints
+from keenmeans.kernels.bytes import own_codes, transpose_bytes
 from keenmeans.kernels.centres import (
     BIAS,
     CENTRE_TERMS,
@@ -26,9 +27,10 @@ from keenmeans.kernels.centres import (
     Centres,
 )
 from keenmeans.kernels.codes import ERROR, SQUARE, STEP
-from keenmeans.kernels.rows import Rows, to_image
+from keenmeans.kernels.rows import Rows, image_scale_of, to_image
 from keenmeans.simd.compiler import inline, unrolled
 from keenmeans.simd.memory import (
+    by_quads,
     gather_column,
     gather_quads,
     load,
@@ -49,6 +51,7 @@ from keenmeans.simd.vectors import (
     Vector,
     convert,
     fma,
+    lane_numbers,
     maximum,
     minimum,
     repeat,
@@ -65,8 +68,8 @@ _CLOSE = 32  # values from one listed row to the next, below which it's quicker 
 class Tiles(NamedTuple):
     """What scoring needs besides rows and centres. Each thread has its own."""
 
-    codes: Floats  # every row's, for SCREEN
-    tile: Floats  # (depth + TERMS, TILE)
+    codes: Floats  # every row's, for SCREEN; for rows of bytes, only their terms
+    tile: Floats  # (depth + 4, TILE): images or codes, and then terms
     floors: Floats  # (padded centres, TILE)
 
 
@@ -102,21 +105,30 @@ def _transpose_codes(codes: Floats, listed: Ints, tile: Floats, at: int) -> None
     chosen = row_views(codes, listed, LANES)
     for word in range(0, codes.shape[1], 4):
         j = min(word, codes.shape[1] - 4)
-        store_quads(tile, j, at, gather_quads(chosen, j))
+        store_quads(tile, j, at, gather_quads(chosen, j, codes))
 
 
 @inline
 def _transpose_images(rows: Rows, listed: Ints, tile: Floats, at: int) -> None:
     chosen, columns = row_views(rows.values, listed, LANES), rows.values.shape[1]
+    scales = convert(splat(rows.frame.image_scale, LANES), rows.shift)
+    if len(rows.frame.factors):
+        for lane in range(LANES):
+            scales = where(
+                lane_numbers(LANES) == lane, image_scale_of(rows.frame, listed[lane]), scales
+            )
     if columns < 4:
         for j in range(columns):
-            shift = splat(rows.shift[j], LANES)
-            store(tile[j], at, to_image(rows, gather_column(chosen, j), shift))
+            values = gather_column(chosen, j, rows.values)
+            store(tile[j], at, to_image(values, scales, splat(rows.shift[j], LANES)))
     else:
         for column in range(0, columns, 4):
             j = min(column, columns - 4)
-            shift = repeat(load(rows.shift, j, 4), LANES)
-            store_quads(tile, j, at, to_image(rows, gather_quads(chosen, j), shift))
+            values, shift = (
+                gather_quads(chosen, j, rows.values),
+                repeat(load(rows.shift, j, 4), LANES),
+            )
+            store_quads(tile, j, at, to_image(values, by_quads(scales), shift))
 
 
 @inline
@@ -124,25 +136,30 @@ def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margi
     """Bring the first TILE listed rows into `tiles.tile`."""
     tile, depth = of_width(tiles.tile, TILE), centres.panels.shape[1]
     for at in range(0, TILE, LANES):
-        if centres.method == SCREEN:
-            _transpose_codes(tiles.codes, listed[at:], tile, at)
-        else:
+        if centres.scoring.method != SCREEN:
             _transpose_images(rows, listed[at:], tile, at)
+        elif own_codes(rows.values):
+            transpose_bytes(rows.values, centres.scoring.dropped, listed[at:], tile, at)
+            _transpose_codes(tiles.codes, listed[at:], tile[depth:], at)
+        else:
+            _transpose_codes(tiles.codes, listed[at:], tile, at)
     square = step = error = zero = splat(np.float32(0), TILE)
-    if centres.method == SCREEN:
+    if centres.scoring.method == SCREEN:
         square = load(tile[depth + SQUARE], 0, TILE)
         step, error = load(tile[depth + STEP], 0, TILE), load(tile[depth + ERROR], 0, TILE)
     else:
         for j in range(depth):
             square = fma(load(tile[j], 0, TILE), load(tile[j], 0, TILE), square)
     length = sqrt(where(square < OUT_OF_RANGE, square, np.nan))
-    base = zero if centres.method == NARROW else square
-    margin = fma(base, 3 * centres.rounding, UNDERFLOW)
-    stretch = np.float32(1 + centres.rounding)
+    base = zero if centres.scoring.method == NARROW else square
+    margin = fma(base, 3 * centres.scoring.rounding, UNDERFLOW)
+    stretch = np.float32(1 + centres.scoring.rounding)
     # With x = x' + e and c = c' + f for the coded x' and c', x.c - x'.c' = e.c + x'.f. By
     # Cauchy-Schwarz that is within |e||c| + |x'||f|, and so (|e| + r|x'|) max(|c|, |f| / r).
-    error = fma(length + error, centres.coarseness, error)
-    return Margins(base, margin, length * IMAGE_ROUNDING, stretch, step, error)
+    error = fma(length + error, centres.scoring.coarseness, error)
+    return Margins(
+        base, margin, fma(length, IMAGE_ROUNDING, centres.scoring.blur), stretch, step, error
+    )
 
 
 @unrolled(PANEL)
@@ -180,16 +197,16 @@ def score_tile(
     share = TILE if centres.panels.shape[1] < _CLOSE // 2 else share
     for centre in range(span[0], span[1], PANEL):
         if len(ahead) > 0:
-            if centres.method == SCREEN:
+            if centres.scoring.method == SCREEN:
                 _fetch(tiles.codes, ahead[:share])
-            else:
+            if centres.scoring.method != SCREEN or own_codes(rows.values):
                 _fetch(rows.values, ahead[:share])
             ahead = ahead[min(share, len(ahead)) :]
         panel, floors = centres.panels[number], of_width(tiles.floors, TILE)[centre - span[0] :]
         terms = of_width(centres.terms, CENTRE_TERMS)[centre:]
-        if centres.method == NARROW:
+        if centres.scoring.method == NARROW:
             ceiling = _keep_squares(ceiling, squared_differences(tiles.tile, panel), floors)
-        elif centres.method == FLOAT_TILE:
+        elif centres.scoring.method == FLOAT_TILE:
             ceiling = _keep_dots(ceiling, dot_products(tiles.tile, panel), floors, terms)
         else:
             dots = byte_products(tiles.tile, panel, centres.starts[number])

@@ -6,7 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Ints
-from keenmeans.kernels.rows import DOUBLES, Rows, exact_square, fetch_ahead, weight_of
+from keenmeans.kernels.rows import (
+    DOUBLES,
+    Rows,
+    exact_square,
+    fetch_ahead,
+    scale_of,
+    unscale_mean,
+    value_at,
+    weight_of,
+)
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import append_lanes, load, store
 from keenmeans.simd.tiles import TILE
@@ -42,27 +51,28 @@ class Sums(NamedTuple):
 
 @bundle
 class Means(NamedTuple):
-    values: Array  # (clusters, columns), in the precision of the result
+    values: Array  # (clusters, columns), in the precision of the result; with cosine, unit or zero
     totals: Doubles  # (clusters, TOTALS)
     variances: Doubles  # scaled, and summed over the columns
     stale: Array  # flags the clusters whose sums have been emptied, to be made again
     offset: Doubles  # room for one cluster's offsets
+    mean: Doubles  # and for its scaled mean
 
 
 @inline
 def _add(rows: Rows, sums: Sums, stripe: int, cluster: int, row: int, weight: float) -> None:
     values, anchor, offsets = rows.values[row], sums.anchors[cluster], sums.offsets[stripe, cluster]
-    whole, square = len(values) & -DOUBLES, 0.0
+    whole, square, scale = len(values) & -DOUBLES, 0.0, scale_of(rows.frame, row)
     if whole:
         squares = splat(0.0, DOUBLES)
         for j in range(0, whole, DOUBLES):
             widened = convert(load(values, j, DOUBLES), np.float64)
-            gaps = fma(widened, -rows.scale, load(anchor, j, DOUBLES))
+            gaps = fma(widened, -scale, load(anchor, j, DOUBLES))
             store(offsets, j, fma(gaps, -weight, load(offsets, j, DOUBLES)))
             squares = fma(gaps, gaps, squares)
         square = total(squares)
     for j in range(whole, len(values)):
-        gap = np.float64(values[j]) * rows.scale - anchor[j]
+        gap = value_at(values, j) * scale - anchor[j]
         offsets[j] += gap * weight
         square += gap * gap
     totals = sums.totals[stripe, cluster]
@@ -90,7 +100,7 @@ def count_moves(rows: Rows, sums: Sums, start: int, stop: int) -> int:
         for i in range(count):
             fetch_ahead(rows, listed, count, i)
             row = listed[i]
-            weight, old, new = weight_of(rows, row), sums.counted[row], sums.labels[row]
+            weight, old, new = weight_of(rows.frame, row), sums.counted[row], sums.labels[row]
             sums.counted[row] = new
             if weight > 0:
                 moved += 1
@@ -125,16 +135,17 @@ def _update_mean(rows: Rows, sums: Sums, means: Means, cluster: int) -> bool:
     if totals[MEMBERS] == 0 or totals[WEIGHT_TRAFFIC] > _CANCELLATION * weight:
         return bool(totals[WEIGHT_TRAFFIC] > 0)
     _add_up(sums.offsets, cluster, offset)
-    mean, unscale = means.values[cluster], 1 / rows.scale
     for j in range(len(offset)):
         # Whole numbers give the correctly rounded mean, and equal rows their own value.
-        average = (anchor[j] * weight + offset[j]) / weight if offset[j] else anchor[j]
-        mean[j] = average * unscale
+        means.mean[j] = (anchor[j] * weight + offset[j]) / weight if offset[j] else anchor[j]
         offset[j] /= weight
+    unscale = unscale_mean(rows.frame, exact_square(means.mean, 0.0, means.mean))
+    for j in range(len(offset)):
+        means.values[cluster, j] = means.mean[j] * unscale
     # The variance is the mean square about the anchor, less the square of the mean offset.
-    variance = totals[SQUARES] / weight - exact_square(offset, 0.0, offset)
+    variance = max(totals[SQUARES] / weight - exact_square(offset, 0.0, offset), 0.0)
     means.variances[cluster] = variance
-    stale = totals[SQUARE_TRAFFIC] > _CANCELLATION * weight * variance
+    stale = totals[SQUARE_TRAFFIC] > weight * (_CANCELLATION * variance + rows.frame.resolution)
     if stale:
         for j in range(len(offset)):
             anchor[j] += offset[j]
@@ -156,7 +167,7 @@ def update_means(rows: Rows, sums: Sums, means: Means) -> int:
             _clear(sums.offsets, cluster)
             _clear(sums.totals, cluster)
     if stale:
-        for row in range(len(rows.values)):
+        for row in range(rows.frame.n_rows):
             if means.stale[sums.counted[row]]:
                 sums.counted[row] = UNCOUNTED
     return stale

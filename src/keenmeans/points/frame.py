@@ -1,40 +1,47 @@
-"""Choosing the coordinates that kernels work in: see `Rows`."""
+"""Choosing the coordinates that kernels work in: see `Frame`."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.kernels.codes import CHUNK
-from keenmeans.kernels.rows import Flat, Rows, largest_magnitude
+from keenmeans.kernels.rows import Frame
+from keenmeans.kernels.survey import Flat, largest_magnitude
+from keenmeans.simd.halves import for_kernels
 from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import TILE
 
 # The largest value is scaled to just under these powers of two. That leaves room above for sums
 # of squares, and as much as possible below for small differences.
-_EXACT_TOP, _IMAGE_TOP = 400, 40
-_NARROWEST = 2.0**-470  # scaled differences below this lose digits when squared
-_SAMPLE = 256
-_UNWEIGHTED = np.empty(0)
+EXACT_TOP, _IMAGE_TOP = 400, 40
+_NONE = np.empty(0)
 
 
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def peak_of(values: Array, threads: int = 1, name: str = "X") -> float:
-    """The largest magnitude in a C-ordered matrix, which must be finite."""
-    flat, peaks = Flat(values.reshape(-1)), {}
+def peak_of(
+    values: Array, name: str, threads: int = 1, locate: Callable[[int], Any] | None = None
+) -> float:
+    """The largest magnitude in a C-ordered array, which must be finite.
+
+    `locate` turns a place among the values into a row and a column, if the shape does not.
+    """
+    flat, peaks = values.reshape(-1), {}
+    surveyed = Flat(for_kernels(flat))
 
     def survey(_: int, start: int, stop: int) -> None:
-        peaks[start, stop] = largest_magnitude(flat, start, stop)
+        peaks[start, stop] = largest_magnitude(surveyed, start, stop)
 
-    spread(survey, values.size, values.nbytes / 8, threads)
+    spread(survey, len(flat), len(flat) / 2, threads)
     for (start, stop), peak in sorted(peaks.items()):
         if math.isnan(peak):
-            place = start + int(np.argmin(np.isfinite(flat.values[start:stop])))
-            row, column = divmod(place, values.shape[1])
-            found = "NaN" if np.isnan(flat.values[place]) else "infinity"
+            place = start + int(np.argmin(np.isfinite(flat[start:stop])))
+            row, column = locate(place) if locate else divmod(place, values.shape[1])
+            found = "NaN" if np.isnan(flat[place]) else "infinity"
             raise ValueError(f"{name} contains {found} at row {row}, column {column}.")
     return max(peaks.values())
 
@@ -44,45 +51,45 @@ def _power_of_two(peak: float, top: int, limit: int) -> float:
 
 
 def exact_scale(peak: float) -> float:
-    return _power_of_two(peak, _EXACT_TOP, 1000)
+    return _power_of_two(peak, EXACT_TOP, 1000)
 
 
-def _middle(like: Array, scale: float) -> Doubles:
-    """The scaled mean of a sample, less any wild rows. It affects speed, never a result."""
-    sample = np.multiply(like[:: -(-len(like) // _SAMPLE)], scale, dtype=np.float64)
-    middle = sample.sum(0) / len(sample)
-    lengths = np.abs(sample - middle).max(1)
-    usual = lengths <= 8 * np.sort(lengths)[len(lengths) // 2]
-    return np.asarray(middle if usual.all() else sample[usual].mean(0))
+def plain_frame(count: int, peak: float, dtype: np.dtype[Any]) -> Frame:
+    """For rows whose values are about `peak` at most."""
+    single = np.result_type(dtype, np.float32) == np.float32
+    image_scale = _power_of_two(peak, _IMAGE_TOP, 126 if single else 1000)
+    return Frame(count, _NONE, 1.0, _NONE, exact_scale(peak), image_scale, 0.0)
 
 
-def check_range(values: Array, peak: float) -> None:
-    """Refuse rows so small beside the largest value that float64 can't square both."""
-    sizes = np.abs(values[:: -(-len(values) // _SAMPLE)]).max(1)
-    typical = float(np.median(sizes[sizes > 0])) if sizes.any() else peak
-    if typical * exact_scale(peak) < _NARROWEST:
-        raise ValueError(
-            f"X holds a value of size {peak:.3g} among rows of size {typical:.3g}, too wide a "
-            "range for float64. If it stands for a missing value, remove its row."
-        )
+def unit_frame(count: int, precision: np.dtype[Any]) -> Frame:
+    """For cosine, with the factors yet to be found. No centre can meet a unit row more closely
+    than its own precision allows."""
+    resolution = max(2 * float(np.finfo(precision).eps), 1e-13) ** 2
+    return Frame(count, _NONE, 1.0, np.empty(count), 1.0, 1.0, resolution)
 
 
-def frame(values: Array, peak: float, like: Array | None, weights: Doubles = _UNWEIGHTED) -> Rows:
-    """Coordinates for values of about `peak` at most, centred among the rows of `like`, if any."""
-    precision = np.result_type(values.dtype, np.float32)
-    image_scale = _power_of_two(peak, _IMAGE_TOP, 126 if precision == np.float32 else 1000)
-    shift = np.zeros(round_up(values.shape[1], CHUNK), precision)
-    if like is not None:
-        with np.errstate(over="ignore", invalid="ignore"):  # then exact arithmetic does it all
-            shift[: values.shape[1]] = -_middle(like, image_scale)
-    return Rows(values, weights, exact_scale(peak), image_scale, shift)
+def with_weights(frame: Frame, weights: Doubles | None) -> Frame:
+    """With cosine, a zero row has no weight."""
+    if weights is None and frame.factors.all():
+        return frame
+    scale = 1.0 if weights is None else _power_of_two(float(weights.max()), 0, 1000)
+    padded = np.zeros(round_up(frame.n_rows, TILE))
+    np.multiply(1.0 if weights is None else weights, scale, out=padded[: frame.n_rows])
+    if len(frame.factors):
+        padded[: frame.n_rows][frame.factors == 0] = 0
+    return frame._replace(weights=padded, weight_scale=scale)
 
 
-def scale_weights(weights: Doubles | None) -> tuple[Doubles, float]:
-    """The weights as kernels take them, and the power of two that they were multiplied by."""
-    if weights is None:
-        return _UNWEIGHTED, 1.0
-    scale = _power_of_two(float(weights.max()), 0, 1000)
-    padded = np.zeros(round_up(len(weights), TILE))
-    np.multiply(weights, scale, out=padded[: len(weights)])
-    return padded, scale
+def unit_rows(values: Array) -> Doubles:
+    """For centre-sized arrays. A zero row stays zero."""
+    peaks = np.abs(values, dtype=np.float64).max(1, keepdims=True)
+    rows = values / np.where(peaks > 0, peaks, 1)  # so that no square overflows
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return np.asarray(np.divide(rows, np.maximum(lengths, 1)[:, None], out=rows))
+
+
+def first_upper_bounds(frame: Frame) -> Array:
+    """Infinite; but with cosine a zero row is equally near all centres, and is never tried."""
+    upper = np.full(round_up(frame.n_rows, TILE), np.inf, np.float32)
+    upper[: len(frame.factors)][frame.factors == 0] = -np.inf
+    return upper

@@ -6,12 +6,9 @@ from typing import NamedTuple, Protocol
 from keenmeans.arrays import Array, Doubles, Ints
 
 
-class Update(NamedTuple):
-    """The clusters that the present labels form."""
-
-    means: Array  # an empty cluster keeps its centre
-    shifts: Doubles  # from each centre to its mean
-    radii: Doubles  # root mean square distance from each mean to its rows
+class Moves(NamedTuple):
+    shifts: Doubles  # how far each centre went
+    radii: Doubles  # root mean square distance from each cluster's mean to its rows
 
 
 class Measures(NamedTuple):
@@ -21,20 +18,26 @@ class Measures(NamedTuple):
 
 
 class Partition(Protocol):
-    """A label for each row, and whatever makes the next assignment quick.
+    """Centres, a label for each row, and whatever makes the next assignment quick.
 
     Rows of zero weight get labels, and count for nothing else.
     """
 
-    def assign(self, centres: Array) -> int:
+    def centres(self) -> Array: ...
+
+    def place(self, clusters: Array, centres: Array) -> None:
+        """Put these clusters' centres here."""
+
+    def move_to_means(self) -> Moves:
+        """Move each centre to its cluster's mean. That of an empty cluster stays."""
+
+    def assign(self) -> int:
         """Give each row its nearest centre. Returns the number of rows that changed label."""
 
     def empty_clusters(self) -> Array: ...
 
-    def update(self) -> Update: ...
-
     def farthest_rows(self, count: int) -> Array:
-        """The values of up to `count` distinct rows, those farthest from their centres.
+        """The numbers of up to `count` distinct rows, those farthest from their centres.
 
         Empty only if every row lies on a centre.
         """
@@ -68,7 +71,7 @@ class Points(Protocol):
     def shape(self) -> tuple[int, int]: ...
 
     def take(self, rows: Sequence[int] | Array) -> Array:
-        """These rows' values, in the precision of the centres."""
+        """These rows as centres: dense, in the centres' precision, and with cosine of length 1."""
 
     def draw(self, shares: Doubles) -> Array:
         """For each uniform number, a row drawn by weight."""
@@ -76,5 +79,8 @@ class Points(Protocol):
     def coverage(self, first: int, seeds: int, candidates: int) -> Coverage:
         """Start from row `first`, with room for `seeds`, each the best of `candidates`."""
 
+    def as_centres(self, values: Array) -> Array:
+        """A copy of centres from elsewhere, in the form that `take` gives, or a ValueError."""
+
     def partition(self, centres: Array) -> Partition:
-        """Get ready to assign rows to these centres, and to those that follow from them."""
+        """Start from these centres. No row has a label until the first `assign`."""

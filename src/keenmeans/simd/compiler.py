@@ -20,6 +20,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Emit = Callable[[Any, ir.IRBuilder, Any, list[ir.Value]], ir.Value | None]
 Typed = tuple[Any, Emit] | None  # a primitive's signature, and the function that emits its code
 
+_SPECIAL: dict[tuple[str, type | None], Callable[..., Any]] = {}
+
 
 class _Unfinished(JITCodeLibrary):
     """Code that is only ever inlined, so neither optimised alone nor turned into machine code."""
@@ -81,6 +83,16 @@ def unrolled(times: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return lambda function: _inlined(function, times)
 
 
+def specialises(general: Callable[..., Any], cls: type) -> Callable[[Function], Function]:
+    """Stand in for an `inline` function wherever its first argument is a `cls` tuple."""
+
+    def register(function: Function) -> Function:
+        _SPECIAL[general.__name__, cls] = function
+        return function
+
+    return register
+
+
 def _inlined(function: Callable[..., Any], times: int | None) -> Callable[..., Any]:
     counter = () if times is None else (types.intp,)
 
@@ -91,8 +103,10 @@ def _inlined(function: Callable[..., Any], times: int | None) -> Callable[..., A
         flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
         flags.nrt, flags.error_model, flags.boundscheck = False, "numpy", bool(config.BOUNDSCHECK)
         library = _Unfinished(context.codegen(), function.__name__)
+        cls = getattr(arguments[0], "instance_class", None) if arguments else None
+        chosen = _SPECIAL.get((function.__name__, cls), function)
         return compiler.compile_extra(
-            cpu_target.typing_context, context, function, arguments, None, flags, {}, library
+            cpu_target.typing_context, context, chosen, arguments, None, flags, {}, library
         )
 
     def typer(_: Any, *arguments: types.Type) -> Typed:

@@ -132,33 +132,45 @@ def row_views(_: Any, matrix: Any, listed: Any, count: Any) -> Typed:
     return types.UniTuple(View(matrix.dtype, 1), count.literal_value)(matrix, listed, count), emit
 
 
-@primitive
-def gather_column(_: Any, rows: Any, column: Any) -> Typed:
-    """[row[column] for row in rows]"""
-    result = VectorType(rows.dtype.dtype, rows.count)
-
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
-        vector = context.get_value_type(result)(None)
-        for lane, row in enumerate(cgutils.unpack_tuple(builder, args[0])):
-            value = builder.load(address(context, builder, row, args[1:]))
-            vector = builder.insert_element(vector, value, I32(lane))
-        return vector
-
-    return result(rows, types.intp), emit
+def _read_each(
+    context: Any, builder: ir.IRBuilder, rows: Any, like: Any, args: list[ir.Value], lanes: int
+) -> list[ir.Value]:
+    pointer = context.get_value_type(like.dtype).as_pointer()
+    reach = lanes * like.dtype.bitwidth // rows.dtype.dtype.bitwidth
+    starts = [
+        address(context, builder, row, args[1:2], reach)
+        for row in cgutils.unpack_tuple(builder, args[0])
+    ]
+    return [read(builder, builder.bitcast(start, pointer), lanes) for start in starts]
 
 
 @primitive
-def gather_quads(_: Any, rows: Any, column: Any) -> Typed:
-    """Each row[column : column + 4], in the order that `store_quads` needs."""
+def gather_column(_: Any, rows: Any, column: Any, like: Any) -> Typed:
+    """From each row, the one value of `like`'s type that starts at `column`."""
+    result = VectorType(like.dtype, rows.count)
+    return result(rows, types.intp, like), lambda context, builder, _, args: join(
+        builder, _read_each(context, builder, rows, like, args, 1)
+    )
+
+
+@primitive
+def gather_quads(_: Any, rows: Any, column: Any, like: Any) -> Typed:
+    """From each row, four values of `like`'s type, in the order that `store_quads` needs."""
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
-        quads = [
-            read(builder, address(context, builder, row, args[1:], 4), 4)
-            for row in cgutils.unpack_tuple(builder, args[0])
-        ]
+        quads = _read_each(context, builder, rows, like, args, 4)
         return join(builder, [quad for first in range(4) for quad in quads[first::4]])
 
-    return VectorType(rows.dtype.dtype, 4 * rows.count)(rows, types.intp), emit
+    return VectorType(like.dtype, 4 * rows.count)(rows, types.intp, like), emit
+
+
+@primitive
+def by_quads(_: Any, x: Any) -> Typed:
+    """From a value for each row, a value for each lane of what `gather_quads` returns."""
+    picks = [row for first in range(4) for row in range(first, x.lanes, 4) for _ in range(4)]
+    return VectorType(x.dtype, len(picks))(x), lambda _, builder, __, args: shuffle(
+        builder, args[0], picks
+    )
 
 
 @primitive

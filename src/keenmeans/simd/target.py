@@ -22,6 +22,7 @@ class Target:
     lanes: int  # float32 values in a register
     registers: int
     byte_dot: ByteDot
+    widens_halves: bool  # has an instruction for float16
 
 
 def describe(triple: str, features: str) -> Target:
@@ -30,12 +31,12 @@ def describe(triple: str, features: str) -> Target:
     if triple.startswith(("aarch64", "arm64")):
         # LLVM lists no features on macOS, where every Arm processor has the dot product.
         dot = "dotprod" in has or "apple" in triple
-        return Target(4, 32, ByteDot.ARM if dot else ByteDot.PORTABLE)
+        return Target(4, 32, ByteDot.ARM if dot else ByteDot.PORTABLE, True)
     if "avx512bw" in has:
-        return Target(16, 32, ByteDot.VNNI if "avx512vnni" in has else ByteDot.PAIRS)
+        return Target(16, 32, ByteDot.VNNI if "avx512vnni" in has else ByteDot.PAIRS, True)
     if "avx2" in has:
-        return Target(8, 16, ByteDot.VNNI if "avxvnni" in has else ByteDot.PAIRS)
-    return Target(4, 16, ByteDot.PORTABLE)
+        return Target(8, 16, ByteDot.VNNI if "avxvnni" in has else ByteDot.PAIRS, "f16c" in has)
+    return Target(4, 16, ByteDot.PORTABLE, False)
 
 
 TARGET = describe(

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 # Costs are rough processor cycles. They decide how work is shared out, never a result.
 _WORTH_A_THREAD = 400_000
-_LONGEST_CALL = 100_000_000  # Ctrl-C waits for a running kernel
+_LONGEST_CALL = 40_000_000  # Ctrl-C waits for a running kernel
 _WORTH_A_SPAN = 3_000_000
 _SPANS_PER_THREAD = 8
 _MOST_THREADS = 1024
@@ -54,15 +54,16 @@ def run(task: Task, spans: Sequence[Span], threads: int) -> None:
             task(0, *span)
         return
     task(0, 0, 0)  # any compiling happens in this thread, where Ctrl-C reaches it
-    waiting = deque(spans)
+    # A cancelled helper may linger in the pool's queue, so it must hold no array but through this.
+    waiting = deque((task, span) for span in spans)
 
     def work(worker: int) -> None:
         while True:
             try:
-                span = waiting.popleft()
+                job, span = waiting.popleft()
             except IndexError:
                 return
-            task(worker, *span)
+            job(worker, *span)
 
     helpers: list[Future[None]] = []
     try:

@@ -12,7 +12,8 @@ from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from keenmeans.simd.compiler import Typed, call, primitive
+from keenmeans.simd.compiler import Emit, Typed, call, primitive
+from keenmeans.simd.halves import HALF, widen_halves
 
 Vector: TypeAlias = Any  # exists only in compiled code
 I32, I64 = ir.IntType(32), ir.IntType(64)
@@ -104,10 +105,11 @@ def _comparison(sign: str) -> Callable[..., ir.Value]:
     )
 
 
-for _name in ("add", "sub", "mul", "and_", "or_"):
+for _name in ("add", "sub", "mul", "and_", "or_", "xor"):
     _define_operator(getattr(operator, _name), _arithmetic(_name))
     _define_operator(getattr(operator, f"i{_name.rstrip('_')}"), _arithmetic(_name))
 _define_operator(operator.lshift, _arithmetic("shl"))
+_define_operator(operator.rshift, _arithmetic("lshr"))  # fills with zeros
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():
     _define_operator(getattr(operator, _name), _comparison(_sign), compares=True)
 
@@ -190,24 +192,36 @@ def lane_numbers(_: Any, lanes: Any) -> Typed:
     return VectorType(types.int32, count)(lanes), lambda *_: numbers
 
 
+def _conversion(x: VectorType, dtype: types.Type) -> Emit:
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
+        value, source = args[0], x.dtype
+        if source == HALF:
+            value, source = widen_halves(builder, value), types.float32
+        if source == dtype:
+            return value
+        narrows = dtype.bitwidth < source.bitwidth
+        if isinstance(source, types.Float):
+            step = builder.fptrunc if narrows else builder.fpext
+        elif isinstance(dtype, types.Float):
+            step = builder.sitofp if source.signed else builder.uitofp
+        else:
+            step = builder.trunc if narrows else builder.sext if source.signed else builder.zext
+        return step(value, context.get_value_type(VectorType(dtype, x.lanes)))
+
+    return emit
+
+
 @primitive
 def convert(_: Any, x: Any, like: Any) -> Typed:
     """Each lane as the type of `like`, a NumPy scalar class or a view. Floats stay floats."""
-    result = VectorType(like.dtype, x.lanes)
+    return VectorType(like.dtype, x.lanes)(x, like), _conversion(x, like.dtype)
 
-    def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
-        if x == result:
-            return args[0]
-        narrows = result.dtype.bitwidth < x.dtype.bitwidth
-        if isinstance(x.dtype, types.Float):
-            step = builder.fptrunc if narrows else builder.fpext
-        elif isinstance(result.dtype, types.Float):
-            step = builder.sitofp if x.dtype.signed else builder.uitofp
-        else:
-            step = builder.trunc if narrows else builder.sext if x.dtype.signed else builder.zext
-        return step(args[0], context.get_value_type(result))
 
-    return result(x, like), emit
+@primitive
+def as_float(_: Any, x: Any) -> Typed:
+    """As float32 if that holds every value of x's type, and otherwise as float64."""
+    dtype = types.float32 if x.dtype.bitwidth <= 16 or x.dtype == types.float32 else types.float64
+    return VectorType(dtype, x.lanes)(x), _conversion(x, dtype)
 
 
 @primitive

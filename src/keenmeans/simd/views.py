@@ -26,6 +26,7 @@ from numba.extending import (
 from numba.np.arrayobj import make_array
 
 from keenmeans.simd.compiler import Typed, primitive
+from keenmeans.simd.halves import CARRIER, HALF
 
 Bundle = TypeVar("Bundle", bound=type)
 INDEX = ir.IntType(64)
@@ -55,7 +56,7 @@ def bundle(cls: Bundle) -> Bundle:
             return typeof_impl(value, context)
         if not value.flags.c_contiguous:
             raise TypeError(f"{cls.__name__} takes C-ordered arrays only")
-        return View(from_dtype(value.dtype), value.ndim)
+        return View(HALF if value.dtype == CARRIER else from_dtype(value.dtype), value.ndim)
 
     @typeof_impl.register(cls)
     def _(fields: Any, context: Any) -> types.Type:
@@ -125,6 +126,12 @@ def of_width(_: Any, matrix: Any, width: Any) -> Typed:
     return matrix(matrix, width), lambda _, builder, __, args: set_width(
         builder, args[0], width.literal_value
     )
+
+
+@primitive
+def holds(_: Any, view: Any, like: Any) -> Typed:
+    """Whether a view's elements are of a NumPy scalar class. The other branch is compiled away."""
+    return types.boolean(view, like), lambda *_: ir.IntType(1)(view.dtype == like.dtype)
 
 
 @type_callable(operator.getitem)

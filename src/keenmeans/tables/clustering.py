@@ -19,6 +19,7 @@ UNASSIGNED = -1
 class Clustering:
     prepared: Prepared
     result: Result
+    metric: str
 
     @property
     def labels(self) -> Ints:
@@ -32,12 +33,12 @@ class Clustering:
         return len(self.prepared.complete) - len(self.result.labels)
 
     @property
-    def sizes(self) -> list[int]:
-        return [round(weight) for weight in self.result.weights]
+    def sizes(self) -> Array:
+        return np.bincount(self.result.labels, minlength=len(self.result.centres))
 
     @property
     def shares(self) -> Doubles:
-        return self.result.weights / len(self.result.labels)
+        return np.asarray(self.sizes / len(self.result.labels))
 
     @property
     def radii(self) -> Doubles:
@@ -46,16 +47,35 @@ class Clustering:
 
     @property
     def centres(self) -> Array:
-        """In the table's own units."""
-        scaling = self.prepared.scaling
-        return scaling.undo(self.result.centres) if scaling else self.result.centres
+        """In the table's own units. A direction has none, so with cosine they are the means."""
+        scaling, centres = self.prepared.scaling, self.result.centres
+        if scaling and self.metric == "cosine":
+            labels, sizes = self.result.labels, np.maximum(self.sizes, 1)
+            sums = [np.bincount(labels, column, len(sizes)) for column in self.prepared.values.T]
+            centres = (np.array(sums) / sizes).T
+        return scaling.undo(centres) if scaling else centres
 
 
-def cluster_table(table: Table, settings: Settings, seed: int, observer: Observer) -> Clustering:
+def cluster_table(
+    table: Table, settings: Settings, metric: str, seed: int, observer: Observer
+) -> Clustering:
     prepared = prepare(table)
     usable, rows = len(prepared.values), len(prepared.complete)
     if usable < settings.n_clusters:
         found = f"{rows:,}" if usable == rows else f"{usable:,} with no missing cell, of {rows:,}"
         raise ValueError(f"Too few rows for {settings.n_clusters:,} clusters: there are {found}.")
-    result = fit(as_points(prepared.values), settings, np.random.RandomState(seed), observer)
-    return Clustering(prepared, result)
+    result = fit(
+        as_points(prepared.values, metric=metric), settings, np.random.RandomState(seed), observer
+    )
+    return Clustering(prepared, result, metric)
+
+
+def rehearse(clustering: Clustering) -> None:
+    """Compile the kernels that only some fits of such rows need, so that no later one waits.
+
+    These rows are many and wide, their seeds tie, and they leave a cluster empty.
+    """
+    rows = np.eye(16, dtype=clustering.prepared.values.dtype)[np.arange(128) % 4]
+    fit(
+        as_points(rows, metric=clustering.metric), Settings(5), np.random.RandomState(0), Observer()
+    )

@@ -7,26 +7,30 @@ from keenmeans.kernels.assign import WORD, Block, assign_rows
 from keenmeans.kernels.bounds import MOVE_TERMS, Bounds, note_moves
 from keenmeans.kernels.centres import NARROW, Source, place_centres
 from keenmeans.kernels.scores import Tiles
-from keenmeans.points.frame import round_up
-from keenmeans.points.scoring import Scorer
+from keenmeans.points.dense.scoring import Scorer
+from keenmeans.points.frame import first_upper_bounds, round_up
 from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import TILE
 
 _BLOCK, _GROUPED_BLOCK = 1024, 4096  # by groups, it takes more rows to fill the tiles
 _ROWS_PER_NEIGHBOUR = 1000  # with fewer rows to a centre, distances among centres don't pay
+_NEIGHBOUR_COST = 1e8  # the most cycles for those, which one thread spends
 _SCORES_PER_GATHER = 32
 _SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
 
 
 class Nearest:
-    """Centres are known here by position. `ranks` gives the number that users see for each."""
+    """The `Labeller` for dense rows."""
 
-    def __init__(self, scorer: Scorer, ranks: Ints, group_size: int) -> None:
-        self._scorer, self._k = scorer, len(ranks)
-        padded, groups = round_up(scorer.count, TILE), -(-self._k // group_size)
+    def __init__(self, scorer: Scorer, centres: Array, ranks: Ints, group_size: int) -> None:
+        self._scorer, self._k, self.ranks = scorer, len(ranks), ranks
+        self.rows, self.threads, self.exact_cost = scorer.rows, scorer.threads, scorer.exact_cost
+        self.upper = first_upper_bounds(scorer.rows.frame)
+        self.labels = np.zeros(len(self.upper), np.int32)
+        padded, groups = len(self.upper), -(-self._k // group_size)
         self.bounds = Bounds(
-            labels=np.zeros(padded, np.int32),
-            upper=np.full(padded, np.inf, np.float32),
+            labels=self.labels,
+            upper=self.upper,
             lower=np.zeros((groups, padded), np.float32),
             group_size=group_size,
             moves=np.empty((self._k, MOVE_TERMS), np.float32),
@@ -34,10 +38,11 @@ class Nearest:
             group_drifts=np.empty(groups, np.float32),
             ranks=ranks,
         )
-        self._make_room()
+        self._start_afresh(centres)
 
-    def _make_room(self) -> None:
-        self.centres, self._afresh = self._scorer.room_for_centres(self._k), True
+    def _start_afresh(self, centres: Array) -> None:
+        self.centres, self._afresh = self._scorer.room_for_centres(self._k, centres.dtype), True
+        place_centres(self.rows, self.centres, Source(centres), -1.0)
         self._rooms: dict[int, tuple[Tiles, Block]] = {}
 
     def _room_for(self, worker: int) -> tuple[Tiles, Block]:
@@ -51,18 +56,22 @@ class Nearest:
             self._rooms[worker] = self._scorer.room_for_tiles(self._k), block
         return self._rooms[worker]
 
-    def assign(self, centres: Array) -> None:
-        while not self._pass_over_rows(centres):
-            self._scorer.sharpen()
-            self._make_room()
-            self.bounds.upper.fill(np.inf)
+    def place(self, centres: Array, least: float = 0.0) -> None:
+        place_centres(self.rows, self.centres, Source(centres), least)
 
-    def _pass_over_rows(self, centres: Array) -> bool:
+    def assign(self) -> None:
+        while not self._pass_over_rows():
+            self._scorer.sharpen()
+            self._start_afresh(self.centres.values)
+            self.upper[:] = first_upper_bounds(self.rows.frame)
+
+    def _pass_over_rows(self) -> bool:
         """Returns False, and leaves the work undone, if the scores rule out too little."""
-        scorer = self._scorer
-        place_centres(scorer.rows, self.centres, Source(centres), self._afresh)
-        neighbours = not self._afresh and self._k * _ROWS_PER_NEIGHBOUR <= scorer.count
-        note_moves(scorer.rows, self.centres, self.bounds, neighbours)
+        scorer, k = self._scorer, self._k
+        cheap = (
+            k * _ROWS_PER_NEIGHBOUR <= scorer.count and k * k * self.exact_cost <= _NEIGHBOUR_COST
+        )
+        note_moves(self.rows, self.centres, self.bounds, cheap and not self._afresh)
         self._afresh = False
         excess: list[float] = []
         allowed = np.inf if scorer.method == NARROW else scorer.count / 4

@@ -1,25 +1,31 @@
 """Choosing among the three scoring kernels, and making the arrays that each needs."""
 
+from typing import Any
+
 import numpy as np
 
-from keenmeans.arrays import Floats
-from keenmeans.kernels.centres import CENTRE_TERMS, FLOAT_TILE, NARROW, SCREEN, Centres
-from keenmeans.kernels.codes import CHUNK, ERROR, SQUARE, TERMS, Codes, encode_rows
+from keenmeans.kernels.centres import (
+    CENTRE_TERMS,
+    FLOAT_TILE,
+    IMAGE_ROUNDING,
+    NARROW,
+    SCREEN,
+    Centres,
+    Scoring,
+)
+from keenmeans.kernels.codes import TERMS
 from keenmeans.kernels.rows import Rows
 from keenmeans.kernels.scores import Tiles
+from keenmeans.points.dense.coding import Coded, encode
 from keenmeans.points.frame import round_up
 from keenmeans.simd.memory import aligned_zeros
 from keenmeans.simd.target import TARGET, ByteDot
-from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import LANES, PANEL, RUN_WORDS, TILE
 
 _WIDEST_NARROW = 8
 _SCREENED = range(16, 1 << 16)  # beyond this, an 8-bit product could overflow int32
 _SCORES_TO_REPAY = 48  # coding a row costs about as much as this many float scores
-_SAMPLE = 64
-_CENTRE_ERROR = 1.1  # centres are coded a little more coarsely than rows
-_FINEST = 0.004
-_NO_CODES = np.empty((0, TERMS + 1), np.float32)
+_NO_CODES, _NO_ZEROS = np.empty((0, 4), np.float32), np.empty(0, np.int32)
 
 
 def choose_method(columns: int, scores: int) -> int:
@@ -43,15 +49,20 @@ class Scorer:
     def _use(self, method: int) -> None:
         self.method = method
         self.depth = -(-self.columns // 4) if method == SCREEN else self.columns
-        self._codes, self._coarseness = _NO_CODES, 0.0
+        coded = Coded(self.rows, _NO_CODES, _NO_ZEROS, 0, 0.0, 0.0)
         if method == SCREEN:
-            self._codes = self._encode()
-            terms = self._codes[:: -(-self.count // _SAMPLE), self.depth :]
-            with np.errstate(all="ignore"):
-                ratios = np.sort(terms[:, ERROR] / np.sqrt(terms[:, SQUARE]))
-            self._coarseness = max(
-                _FINEST, min(1.0, _CENTRE_ERROR * float(ratios[len(ratios) // 2]))
-            )
+            coded = encode(self.rows, self.threads)
+        self.rows, self._codes = coded.rows, coded.codes
+        self._scoring = Scoring(
+            method=method,
+            # A sum of d terms is out by at most d * 2^-24 of its size. A score holds three.
+            rounding=(3 * self.columns + 32) * 2.0**-24,
+            blur=IMAGE_ROUNDING if len(self.rows.frame.factors) else 0.0,
+            coarseness=coded.coarseness,
+            longest=coded.longest,
+            zeros=coded.zeros,
+            dropped=coded.dropped,
+        )
 
     def sharpen(self) -> None:
         """Change to a slower method that rules more centres out."""
@@ -61,33 +72,22 @@ class Scorer:
         """Cycles to score one row."""
         return 10 + self.depth + centres * (self.depth + 4) / (2 * LANES)
 
-    def _encode(self) -> Floats:
-        words = np.empty((self.count, self.depth + TERMS), np.float32)
-
-        def encode(_: int, start: int, stop: int) -> None:
-            image = aligned_zeros((round_up(self.columns, CHUNK),), np.float32)
-            encode_rows(self.rows, Codes(words, image), start, stop)
-
-        spread(encode, self.count, self.count * (60 + self.columns), self.threads)
-        return words
-
-    def room_for_centres(self, count: int) -> Centres:
+    def room_for_centres(self, count: int, precision: np.dtype[Any]) -> Centres:
         panels = -(-count // PANEL)
         return Centres(
-            method=self.method,
-            # A sum of d terms is out by at most d * 2^-24 of its size. A score holds three.
-            rounding=(3 * self.columns + 32) * 2.0**-24,
-            coarseness=self._coarseness,
+            scoring=self._scoring,
+            values=np.empty((count, self.columns), precision),
+            shifts=np.empty(count),
             exact=np.zeros((count, self.columns)),
             panels=np.empty((panels, self.depth, PANEL), np.float32),
             starts=np.empty((panels, -(-self.depth // RUN_WORDS), PANEL), np.int32),
             terms=np.zeros((panels * PANEL, CENTRE_TERMS), np.float32),
-            drifts=np.empty(count, np.float32),
-            images=aligned_zeros((count, round_up(self.columns, CHUNK)), np.float32),
+            drifts=np.zeros(count, np.float32),
+            images=aligned_zeros((count, len(self.rows.shift)), np.float32),
             blurs=np.empty(count, np.float32),
             words=np.empty(self.depth + TERMS, np.float32),
         )
 
     def room_for_tiles(self, centres: int) -> Tiles:
-        room = aligned_zeros((self.depth + TERMS + round_up(centres, PANEL), TILE), np.float32)
-        return Tiles(self._codes, room[: self.depth + TERMS], room[self.depth + TERMS :])
+        room = aligned_zeros((self.depth + 4 + round_up(centres, PANEL), TILE), np.float32)
+        return Tiles(self._codes, room[: self.depth + 4], room[self.depth + 4 :])

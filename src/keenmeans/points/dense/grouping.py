@@ -4,8 +4,8 @@ import numpy as np
 
 from keenmeans.arrays import Array, Ints
 from keenmeans.kernels.assign import WORD
+from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.frame import round_up
-from keenmeans.points.scoring import Scorer
 from keenmeans.simd.tiles import LANES
 
 _LEAST_WORK = (
@@ -17,7 +17,7 @@ _POWER_STEPS = 3
 
 def choose_group_size(scorer: Scorer, centres: int) -> int:
     """Small groups skip the most, but each costs a row four bytes, and time whenever it's tried."""
-    affordable = 2 + scorer.rows.values[0].nbytes // 24  # a sixth of the input's size
+    affordable = 2 + max(scorer.rows.values[0].nbytes // 24, scorer.columns // 12)
     size = max(_LEAST_WORK // scorer.depth, -(-centres // min(affordable, _MOST_GROUPS)), WORD)
     return round_up(centres if 4 * size > centres else size, WORD)
 

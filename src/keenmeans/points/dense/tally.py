@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.arrays import Ints
+from keenmeans.kernels.centres import Centres
 from keenmeans.kernels.rows import Rows
 from keenmeans.kernels.sums import (
     BLOCK,
@@ -13,17 +14,19 @@ from keenmeans.kernels.sums import (
     count_moves,
     update_means,
 )
-from keenmeans.points.frame import round_up
+from keenmeans.points.frame import EXACT_TOP, round_up
 from keenmeans.simd.threads import split, spread, useful_threads
 from keenmeans.simd.tiles import TILE
 
+_FARTHEST_ANCHOR = 2.0**EXACT_TOP  # no row lies farther out
 _MOST_STRIPES = 32
+_MOST_ROUNDS = 32  # of summing again; each gains ten digits, and float64's whole range is 300
 _ROWS_PER_SUM = 48  # keeps the stripes' sums small beside the rows
 
 
 class Tally:
-    def __init__(self, rows: Rows, labels: Ints, centres: Array, anchors: Doubles, threads: int):
-        (count, columns), k = rows.values.shape, len(centres)
+    def __init__(self, rows: Rows, centres: Centres, labels: Ints, threads: int) -> None:
+        (count, columns), k = rows.values.shape, len(centres.values)
         self._rows, self._threads = rows, threads
         self._move_cost, self._last_moved = 40 + 2 * columns, count
         # The stripes depend on the sizes alone, never on the threads.
@@ -36,24 +39,27 @@ class Tally:
             stripe_rows=self._stripe_rows,
             labels=labels,
             counted=counted,
-            anchors=anchors,
+            anchors=centres.exact.clip(-_FARTHEST_ANCHOR, _FARTHEST_ANCHOR),
             offsets=np.zeros((stripes, k, columns)),
             totals=np.zeros((stripes, k, TOTALS)),
             listed=np.empty((stripes, min(BLOCK, len(labels)) + TILE), np.int32),
             changed=np.zeros((stripes, k), np.uint8),
         )
         self.means = Means(
-            values=centres.copy(),
+            values=centres.values.copy(),
             totals=np.zeros((k, TOTALS)),
             variances=np.zeros(k),
             stale=np.zeros(k, np.uint8),
             offset=np.empty(columns),
+            mean=np.empty(columns),
         )
 
     def follow_labels(self) -> int:
         """Bring the means up to date. Returns the number of rows that had moved."""
         self._last_moved = moved = self._count_moves()
-        while update_means(self._rows, self._sums, self.means):
+        for _ in range(_MOST_ROUNDS):
+            if not update_means(self._rows, self._sums, self.means):
+                break
             self._count_moves()
         return moved
 

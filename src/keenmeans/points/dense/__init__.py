@@ -1,0 +1,1 @@
+"""`Points` for a matrix in memory."""

@@ -1,0 +1,38 @@
+"""`Partition` for dense rows."""
+
+from keenmeans.arrays import Array
+from keenmeans.kernels.sums import MEMBERS
+from keenmeans.points.dense.grouping import arrange, choose_group_size
+from keenmeans.points.dense.nearest import Nearest
+from keenmeans.points.dense.scoring import Scorer
+from keenmeans.points.dense.tally import Tally
+from keenmeans.points.partition import MemoryPartition
+
+
+class DensePartition(MemoryPartition):
+    def __init__(self, scorer: Scorer, centres: Array) -> None:
+        group_size = choose_group_size(scorer, len(centres))
+        ranks = arrange(centres, group_size)
+        self._nearest = Nearest(scorer, centres[ranks], ranks, group_size)
+        self._tally = Tally(
+            scorer.rows, self._nearest.centres, self._nearest.labels, scorer.threads
+        )
+        super().__init__(self._nearest)
+
+    def assign(self) -> int:
+        self._nearest.assign()
+        return self._tally.follow_labels()
+
+    def _place(self, positions: Array, centres: Array) -> None:
+        every = self._nearest.centres.values.copy()
+        every[positions] = centres
+        self._nearest.place(every)
+
+    def _move_to_means(self) -> Array:
+        means, empty = self._tally.means, self._members() == 0
+        means.values[empty] = self._nearest.centres.values[empty]
+        self._nearest.place(means.values, self._frame.resolution)
+        return means.variances
+
+    def _members(self) -> Array:
+        return self._tally.means.totals[:, MEMBERS]

@@ -1,0 +1,99 @@
+"""A C-ordered matrix of any numeric type. Kernels widen its values as they load them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from keenmeans.arrays import Array, Ints
+from keenmeans.kernels.assign import WORD
+from keenmeans.kernels.codes import CHUNK
+from keenmeans.kernels.distances import Query, nearest_centre
+from keenmeans.kernels.recheck import NOT_FINITE
+from keenmeans.kernels.rows import Frame, Rows
+from keenmeans.points.dense.coverage import DenseCoverage
+from keenmeans.points.dense.nearest import Nearest
+from keenmeans.points.dense.partition import DensePartition
+from keenmeans.points.dense.scoring import Scorer, choose_method
+from keenmeans.points.dense.table import distance_table
+from keenmeans.points.frame import exact_scale, peak_of, round_up, unit_rows
+from keenmeans.points.memory import FITTED, SAMPLE, MemoryPoints
+from keenmeans.points.partition import measure
+from keenmeans.simd.halves import for_kernels
+
+_SCORES_IN_A_FIT = 1000
+_FEW_ROWS = 8
+
+
+def _sample(values: Array) -> Array:
+    return values[:: -(-len(values) // SAMPLE)]
+
+
+class DensePoints(MemoryPoints):
+    def coverage(self, first: int, seeds: int, candidates: int) -> DenseCoverage:
+        coverage = DenseCoverage(self, self._scorer, seeds, candidates)
+        coverage.start_from(first)
+        return coverage
+
+    def partition(self, centres: Array) -> DensePartition:
+        return DensePartition(self._scorer, centres)
+
+    def nearest(self, centres: Array) -> Ints:
+        count = len(self.matrix)
+        if count <= _FEW_ROWS and not self.cosine:
+            scale = exact_scale(max(self._peak(), peak_of(centres, FITTED)))
+            rows = np.multiply(self.matrix, scale, dtype=np.float64)
+            return np.array([nearest_centre(Query(centres, row, scale)) for row in rows], np.int32)
+        # Scaling by the centres alone saves a pass over float rows. One that is not finite, or too
+        # large for that scale, shows itself when exact distances are compared: so with two centres.
+        hopeful = len(centres) > 1 and self.matrix.dtype.kind == "f" and not self.cosine
+        if hopeful and (peak := peak_of(centres, FITTED)):
+            labels = self._assigned(self._plain_frame(peak), centres).labels[:count]
+            if labels.min() != NOT_FINITE:
+                return labels
+        return self._assigned(self._frame_beside(centres), centres).labels[:count]
+
+    def error(self, centres: Array) -> float:
+        return float(measure(self._assigned(self._frame_beside(centres), centres)).errors.sum())
+
+    def distances(self, centres: Array) -> Array:
+        rows = self._bundle(self._frame_beside(centres))
+        return distance_table(rows, centres, np.result_type(self.precision, centres), self.threads)
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        method = choose_method(self.shape[1], _SCORES_IN_A_FIT)
+        return Scorer(self._centred(self.frame, self.matrix), self.threads, method)
+
+    def _assigned(self, frame: Frame, centres: Array) -> Nearest:
+        k, columns = centres.shape
+        scorer = Scorer(self._centred(frame, centres), self.threads, choose_method(columns, k))
+        nearest = Nearest(scorer, centres, np.arange(k, dtype=np.int32), round_up(k, WORD))
+        nearest.assign()
+        return nearest
+
+    def _centred(self, frame: Frame, like: Array) -> Rows:
+        """Shifted by the mean of a sample, less any wild rows. That affects speed, not results."""
+        rows, sample = self._bundle(frame), _sample(like)
+        with np.errstate(over="ignore", invalid="ignore"):  # then exact arithmetic does it all
+            if self.cosine:
+                sample = unit_rows(sample)
+            sample = np.multiply(sample, frame.image_scale, dtype=np.float64)
+            middle = sample.sum(0) / len(sample)
+            lengths = np.abs(sample - middle).max(1)
+            usual = ~(lengths > 8 * np.sort(lengths)[len(lengths) // 2])
+            rows.shift[: len(middle)] = -(middle if usual.all() else sample[usual].mean(0))
+        return rows
+
+    def _bundle(self, frame: Frame) -> Rows:
+        shift = np.zeros(round_up(self.shape[1], CHUNK), np.result_type(self.matrix, np.float32))
+        return Rows(frame, for_kernels(self.matrix), shift)
+
+    def _peak(self) -> float:
+        return 255.0 if self.matrix.itemsize == 1 else peak_of(self.matrix, "X", self.threads)
+
+    def _dense(self, rows: Sequence[int] | Array) -> Array:
+        return np.asarray(self.matrix[rows])
+
+    def _sample_sizes(self) -> Array:
+        return np.asarray(np.abs(_sample(self.matrix)).max(1))

@@ -1,0 +1,140 @@
+"""What dense and sparse rows in memory have in common, as `Points` and for fitted centres."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.kernels.rows import Frame
+from keenmeans.kernels.survey import find_factors
+from keenmeans.points.coverage import MemoryCoverage
+from keenmeans.points.frame import (
+    EXACT_TOP,
+    exact_scale,
+    peak_of,
+    plain_frame,
+    unit_frame,
+    unit_rows,
+    with_weights,
+)
+from keenmeans.points.partition import MemoryPartition
+from keenmeans.simd.threads import spread
+
+FITTED = "cluster_centers_"
+_SAFE_PEAK = 1e100  # no range below this is too wide for float64
+_NARROWEST = 2.0**-470  # scaled differences below this lose digits when squared
+_FARTHEST_CENTRE = 2.0 ** (EXACT_TOP + 100)  # scaled: the most that can be squared and summed
+SAMPLE = 256
+
+
+class MemoryPoints(ABC):
+    """`matrix` and `weights` are as `keenmeans.inputs` makes them. Values are checked on use."""
+
+    def __init__(self, matrix: Any, weights: Doubles | None, cosine: bool, threads: int) -> None:
+        self.matrix, self.cosine, self.threads = matrix, cosine, threads
+        self.precision: np.dtype[Any] = np.dtype(
+            np.float32 if matrix.dtype == np.float32 else np.float64
+        )
+        self._weights = weights
+
+    @abstractmethod
+    def coverage(self, first: int, seeds: int, candidates: int) -> MemoryCoverage: ...
+
+    @abstractmethod
+    def partition(self, centres: Array) -> MemoryPartition: ...
+
+    @abstractmethod
+    def nearest(self, centres: Array) -> Ints:
+        """Each row's label among fitted centres."""
+
+    @abstractmethod
+    def error(self, centres: Array) -> float:
+        """The weighted sum of squared distances to the nearest of the fitted centres."""
+
+    @abstractmethod
+    def distances(self, centres: Array) -> Array:
+        """From every row to every fitted centre."""
+
+    @abstractmethod
+    def _peak(self) -> float: ...
+
+    @abstractmethod
+    def _dense(self, rows: Sequence[int] | Array) -> Array: ...
+
+    @abstractmethod
+    def _sample_sizes(self) -> Array:
+        """The magnitudes of some rows or values."""
+
+    @abstractmethod
+    def _bundle(self, frame: Frame) -> Any:
+        """The rows as kernels take them."""
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return int(self.matrix.shape[0]), int(self.matrix.shape[1])
+
+    @cached_property
+    def frame(self) -> Frame:
+        """The frame for a fit."""
+        if self.cosine:
+            frame = self._unit_frame()
+            if len(frame.weights) and not frame.weights.any():
+                raise ValueError(
+                    "Every row of X is zero or has no weight, so none has a direction."
+                )
+            return frame
+        if (peak := self._peak()) > _SAFE_PEAK:
+            self._check_range(peak)
+        return self._plain_frame(peak)
+
+    def _frame_beside(self, centres: Array) -> Frame:
+        peak = self._check_centres(centres, FITTED)
+        return self._unit_frame() if self.cosine else self._plain_frame(max(peak, self._peak()))
+
+    def _plain_frame(self, peak: float) -> Frame:
+        return with_weights(plain_frame(self.shape[0], peak, self.matrix.dtype), self._weights)
+
+    def _unit_frame(self) -> Frame:
+        rows = self._bundle(unit_frame(self.shape[0], self.precision))
+        cost = 40 * self.shape[0] + self.matrix.size
+        spread(lambda _, *span: find_factors(rows, *span), self.shape[0], cost, self.threads)
+        if np.isnan(rows.frame.factors.max()):
+            self._peak()  # names the cell
+        return with_weights(rows.frame, self._weights)
+
+    def _check_range(self, peak: float) -> None:
+        sizes = np.sort(self._sample_sizes())
+        typical = float(sizes[-1 - np.count_nonzero(sizes) // 2]) or peak
+        if typical * exact_scale(peak) < _NARROWEST:
+            raise ValueError(
+                f"X holds a value of size {peak:.3g} among others of size {typical:.3g}, too wide "
+                "a range for float64. If it stands for a missing value, remove its row."
+            )
+
+    def _check_centres(self, centres: Array, name: str) -> float:
+        peak = peak_of(centres, name)
+        if self.cosine and not (directed := centres.any(1)).all():
+            raise ValueError(f"Row {directed.argmin()} of {name} is zero, so it has no direction.")
+        return peak
+
+    def as_centres(self, values: Array) -> Array:
+        centres = np.array(values, np.float64, order="C")
+        peak = self._check_centres(centres, "init")
+        if self.cosine:
+            return unit_rows(centres).astype(self.precision, copy=False)
+        if peak * self.frame.scale > _FARTHEST_CENTRE or peak > float(np.finfo(self.precision).max):
+            raise ValueError(f"init holds a value of size {peak:.3g}, too far from the rows of X.")
+        return centres.astype(self.precision, copy=False)
+
+    def take(self, rows: Sequence[int] | Array) -> Array:
+        values = self._dense(rows)
+        return np.asarray(unit_rows(values) if self.cosine else values, self.precision)
+
+    def draw(self, shares: Doubles) -> Array:
+        if not len(self.frame.weights):
+            return (shares * self.frame.n_rows).astype(np.int64)
+        running = np.cumsum(self.frame.weights)
+        return np.asarray(running.searchsorted(shares * running[-1], side="right"))

@@ -1,0 +1,1 @@
+"""`Points` for a CSR matrix, which is never made dense."""

@@ -1,0 +1,77 @@
+"""A CSR matrix in the form that `SparseRows` describes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from keenmeans.arrays import Array, Ints
+from keenmeans.kernels.rows import Frame
+from keenmeans.kernels.sparse_rows import SparseRows
+from keenmeans.kernels.sparse_scores import Out, fill_sparse_table
+from keenmeans.points.frame import peak_of
+from keenmeans.points.memory import SAMPLE, MemoryPoints
+from keenmeans.points.partition import measure
+from keenmeans.points.sparse.centres import CentreStore
+from keenmeans.points.sparse.coverage import SparseCoverage
+from keenmeans.points.sparse.nearest import SparseNearest
+from keenmeans.points.sparse.partition import SparsePartition
+from keenmeans.simd.threads import spread
+
+_COLUMNS_PER_ENTRY = 20  # with fewer entries, rows don't repay making the centres' images
+
+
+class SparsePoints(MemoryPoints):
+    def coverage(self, first: int, seeds: int, candidates: int) -> SparseCoverage:
+        rows = self._bundle(self.frame)
+        coverage = SparseCoverage(rows, self.shape[1], self.precision, candidates, self.threads)
+        coverage.start_from(first)
+        return coverage
+
+    def partition(self, centres: Array) -> SparsePartition:
+        return SparsePartition(self._store(self.frame, centres, images=True))
+
+    def nearest(self, centres: Array) -> Ints:
+        return self._assigned(centres).labels[: self.shape[0]]
+
+    def error(self, centres: Array) -> float:
+        return float(measure(self._assigned(centres)).errors.sum())
+
+    def distances(self, centres: Array) -> Array:
+        store = self._fitted(centres)
+        out = np.empty((self.shape[0], len(centres)), np.result_type(self.precision, centres))
+
+        def fill(_: int, start: int, stop: int) -> None:
+            fill_sparse_table(store.rows, store.centres, Out(out), start, stop)
+
+        spread(fill, len(out), out.size * store.exact_cost, self.threads)
+        return out
+
+    def _store(self, frame: Frame, centres: Array, images: bool) -> CentreStore:
+        shape = len(centres), self.shape[1]
+        store = CentreStore(self._bundle(frame), shape, centres.dtype, self.threads, images)
+        store.place(np.arange(len(centres)), centres)
+        return store
+
+    def _fitted(self, centres: Array) -> CentreStore:
+        images = self.matrix.nnz * _COLUMNS_PER_ENTRY >= self.shape[1]
+        return self._store(self._frame_beside(centres), centres, images)
+
+    def _assigned(self, centres: Array) -> SparseNearest:
+        nearest = SparseNearest(self._fitted(centres))
+        nearest.assign()
+        return nearest
+
+    def _bundle(self, frame: Frame) -> SparseRows:
+        return SparseRows(frame, self.matrix.data, self.matrix.indices, self.matrix.indptr)
+
+    def _peak(self) -> float:
+        def locate(place: int) -> tuple[int, int]:
+            return self.matrix.indptr.searchsorted(place, "right") - 1, self.matrix.indices[place]
+
+        return peak_of(self.matrix.data, "X", self.threads, locate)
+
+    def _dense(self, rows: Sequence[int] | Array) -> Array:
+        return np.asarray(self.matrix[np.asarray(rows, np.int64)].toarray())
+
+    def _sample_sizes(self) -> Array:
+        return np.asarray(np.abs(self.matrix.data[:: -(-self.matrix.nnz // SAMPLE)]))
