@@ -64,8 +64,7 @@ def test_seeds(kind, eager_threads, random):
         assert gains[list(candidates).index(chosen[-1])] >= (1 - 1e-9) * gains.max()
 
 
-def test_a_cluster_is_carried_across_calls(monkeypatch, random):
-    monkeypatch.setattr("keenmeans.simd.threads._LONGEST_CALL", 300)
+def test_shifts_and_radii(random):
     rows = thinned(samples.blobs, random, 200, 30, float)
     assigned = as_points(sparse.csr_array(rows)).partition(rows[:3])
     assign_to(assigned, rows[:3])

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+from scipy import sparse
 
 from keenmeans.inputs import as_points
 from tests import oracle, samples
 from tests.samples import assign_to
+
+FORMS = pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -29,22 +32,25 @@ def test_sums_kept_by_moves_match_sums_from_scratch(columns, dtype, eager_thread
         before = labels
 
 
+@FORMS
 @pytest.mark.parametrize(("value", "weight"), [(1e25, 1.0), (3.0, 1e25)])
-def test_a_giant_leaves_no_trace_in_a_cluster_it_has_left(value, weight, random):
+def test_a_giant_leaves_no_trace_in_a_cluster_it_has_left(value, weight, form, random):
     rows = np.vstack([[[value]], random.random((99, 1))])
-    assigned = as_points(rows, np.r_[weight, np.ones(99)]).partition(np.array([[0.5], [-9]]))
+    assigned = as_points(form(rows), np.r_[weight, np.ones(99)]).partition(np.array([[0.5], [-9]]))
     assign_to(assigned, np.array([[0.5], [-9]]))
     assign_to(assigned, np.array([[0.5], [value]]))
     assigned.move_to_means()
     np.testing.assert_allclose(assigned.centres()[:, 0], [rows[1:].mean(), value], rtol=1e-14)
 
 
-def test_equal_rows_have_their_own_value_as_mean():
-    rows, start = np.repeat([[0.1], [0.7]], [3, 49], axis=0), np.array([[-0.3], [1.0]])
-    assigned = as_points(rows).partition(start)
-    assigned.assign()
+@FORMS
+def test_equal_rows_have_their_own_value_as_mean(form):
+    rows, start = np.repeat([[0], [0.7], [9.1]], [999, 49, 3], axis=0), np.array([[-0.3], [1], [7]])
+    assigned = as_points(form(rows)).partition(start)
+    assign_to(assigned, np.array([[5.0], [30], [40]]))  # first all pass through one cluster
+    assign_to(assigned, start)
     assigned.move_to_means()
-    assert assigned.centres().tolist() == [[0.1], [0.7]]
+    assert assigned.centres().tolist() == [[0], [0.7], [9.1]]
 
 
 def test_farthest_rows_are_distinct_and_have_weight():

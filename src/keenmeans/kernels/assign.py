@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Floats, Ints
-from keenmeans.kernels.bounds import Bounds, list_for_group, loosen
+from keenmeans.kernels.bounds import Bounds, list_all, list_for_group, loosen
 from keenmeans.kernels.centres import OUT_OF_RANGE, Centres
 from keenmeans.kernels.recheck import recheck
 from keenmeans.kernels.rows import Rows, fetch_ahead
@@ -153,7 +153,14 @@ def _list_marked(marks: Ints, place: int, marked: Ints) -> int:
 
 @kernel
 def assign_rows(
-    rows: Rows, centres: Centres, bounds: Bounds, tiles: Tiles, block: Block, start: int, stop: int
+    rows: Rows,
+    centres: Centres,
+    bounds: Bounds,
+    tiles: Tiles,
+    block: Block,
+    afresh: bool,
+    start: int,
+    stop: int,
 ) -> tuple[int, int, int]:
     """Bring labels and bounds up to date with the centres. `start` is a multiple of TILE.
 
@@ -162,8 +169,11 @@ def assign_rows(
     groups, gathered, scored, rechecked = len(bounds.lower), 0, 0, 0
     for first in range(start, stop, block.size):
         last = min(first + block.size, stop)
-        count, pairs = loosen(bounds, first, last, block.rows, block.nearest, tiles.floors)
-        by_groups = groups > 1 and pairs < _BY_GROUPS * groups * count
+        if afresh:
+            count, by_groups = list_all(rows.frame, bounds, first, last, block.rows), False
+        else:
+            count, pairs = loosen(bounds, first, last, block.rows, block.nearest, tiles.floors)
+            by_groups = groups > 1 and pairs < _BY_GROUPS * groups * count
         if by_groups:
             _open_block(block, first, last)
             count = last - first

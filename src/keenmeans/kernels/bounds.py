@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.arrays import Floats, Ints
 from keenmeans.kernels.centres import OUT_OF_RANGE, ROUND_DOWN, ROUND_UP, UNDERFLOW, Centres
-from keenmeans.kernels.rows import Rows, exact_square, image_distance
+from keenmeans.kernels.rows import Frame, Rows, exact_square, image_distance
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import append_lanes, gather_quads, load, row_views, store, store_quads
 from keenmeans.simd.tiles import LANES, TILE
@@ -61,6 +61,22 @@ def note_moves(rows: Rows, centres: Centres, bounds: Bounds, neighbours: bool) -
         moves[DRIFT], moves[NEAR_DRIFT], moves[FAR], moves[CLEAR] = drift, near_drift, far, clear
     for centre in range(k):
         centres.drifts[centre] = 0
+
+
+@inline
+def list_all(frame: Frame, bounds: Bounds, start: int, stop: int, listed: Ints) -> int:
+    """List the rows when there are no bounds yet. With cosine a zero row is equally near all
+    centres, and gets bounds that never list it."""
+    count = 0
+    if len(frame.factors):
+        for row in range(start, stop):
+            listed[count], bounds.upper[row] = row, -np.inf
+            count += frame.factors[row] != 0
+    else:
+        for at in range(0, stop - start, TILE):
+            store(listed, at, lane_numbers(TILE) + (start + at))
+        count = stop - start
+    return count
 
 
 @inline

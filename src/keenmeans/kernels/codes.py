@@ -8,7 +8,7 @@ import numpy as np
 from keenmeans.arrays import Array, Floats
 from keenmeans.kernels.rows import Rows, image_scale_of, to_image
 from keenmeans.simd.compiler import inline, kernel
-from keenmeans.simd.memory import load, load_tail, store
+from keenmeans.simd.memory import load, load_tail, prefetch_line, store
 from keenmeans.simd.tiles import BYTE_OFFSET, RUN_WORDS, SHORT_SUMS
 from keenmeans.simd.vectors import (
     Vector,
@@ -31,6 +31,7 @@ SQUARE, STEP, ERROR = range(3)  # |image|^2; what a code of 1 stands for; |image
 TERMS = 3
 
 CHUNK = 16  # columns coded at a time
+_LEAD = 1024  # values between those being coded and those being fetched
 _RUN = 4 * RUN_WORDS
 # By Cauchy-Schwarz, a short sum stays within int16 if the lengths of the codes that meet in it
 # have a product within int16.
@@ -105,5 +106,6 @@ def encode_rows(rows: Rows, codes: Codes, start: int, stop: int) -> None:
     for row in range(start, stop):
         values, scale = rows.values[row], image_scale_of(rows.frame, row)
         for j in range(0, len(codes.image), CHUNK):
+            prefetch_line(values, j + _LEAD)
             store(codes.image, j, to_image(chunk_of(values, j), scale, load(rows.shift, j, CHUNK)))
         encode(codes.image, BYTE_OFFSET, LONGEST_ROW, codes.words[row])

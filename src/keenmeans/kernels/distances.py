@@ -36,7 +36,7 @@ def fill_table(rows: Rows, table: Table, start: int, stop: int) -> None:
             for j in range(columns):
                 table.panel[j, i] = value_at(rows.values[first + i], j) * scale
         for tile in range(len(table.tiles)):
-            sums = squared_differences(table.tiles[tile], table.panel)
+            sums = squared_differences(table.tiles[tile], table.panel, rows.values[first + count :])
             for i in range(PANEL):
                 store(table.squares[i], 0, sums[i])
             for i in range(count):

@@ -34,6 +34,7 @@ from keenmeans.simd.memory import (
     gather_column,
     gather_quads,
     load,
+    per_line,
     prefetch,
     row_views,
     store,
@@ -148,8 +149,10 @@ def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margi
         square = load(tile[depth + SQUARE], 0, TILE)
         step, error = load(tile[depth + STEP], 0, TILE), load(tile[depth + ERROR], 0, TILE)
     else:
+        others = zero  # two sums take turns, so that neither waits for its own last addition
         for j in range(depth):
-            square = fma(load(tile[j], 0, TILE), load(tile[j], 0, TILE), square)
+            square, others = others, fma(load(tile[j], 0, TILE), load(tile[j], 0, TILE), square)
+        square += others
     length = sqrt(where(square < OUT_OF_RANGE, square, np.nan))
     base = zero if centres.scoring.method == NARROW else square
     margin = fma(base, 3 * centres.scoring.rounding, UNDERFLOW)
@@ -195,23 +198,26 @@ def score_tile(
     ceiling, number = splat(np.float32(np.inf), TILE), span[0] // PANEL
     share = 1 + (TILE * PANEL - 1) // (span[1] - span[0])
     share = TILE if centres.panels.shape[1] < _CLOSE // 2 else share
+    screened, stream = centres.scoring.method == SCREEN, rows.values[:0]
+    if not screened and len(ahead) == TILE and ahead[TILE - 1] - ahead[0] < 2 * TILE:
+        stream, ahead = rows.values[ahead[0] : ahead[TILE - 1] + 1], ahead[:0]
     for centre in range(span[0], span[1], PANEL):
         if len(ahead) > 0:
-            if centres.scoring.method == SCREEN:
+            if screened:
                 _fetch(tiles.codes, ahead[:share])
-            if centres.scoring.method != SCREEN or own_codes(rows.values):
+            if not screened or own_codes(rows.values):
                 _fetch(rows.values, ahead[:share])
             ahead = ahead[min(share, len(ahead)) :]
         panel, floors = centres.panels[number], of_width(tiles.floors, TILE)[centre - span[0] :]
         terms = of_width(centres.terms, CENTRE_TERMS)[centre:]
         if centres.scoring.method == NARROW:
-            ceiling = _keep_squares(ceiling, squared_differences(tiles.tile, panel), floors)
+            ceiling = _keep_squares(ceiling, squared_differences(tiles.tile, panel, stream), floors)
         elif centres.scoring.method == FLOAT_TILE:
-            ceiling = _keep_dots(ceiling, dot_products(tiles.tile, panel), floors, terms)
+            ceiling = _keep_dots(ceiling, dot_products(tiles.tile, panel, stream), floors, terms)
         else:
             dots = byte_products(tiles.tile, panel, centres.starts[number])
             ceiling = _keep_screened(ceiling, dots, floors, terms, margins)
-        number += 1
+        number, stream = number + 1, stream[min(per_line(stream), len(stream)) :]
     return ceiling
 
 

@@ -11,7 +11,7 @@ from keenmeans.simd.memory import load
 from keenmeans.simd.vectors import convert, lane_numbers, pairwise_total, splat, where
 from keenmeans.simd.views import bundle
 
-_FEW_COLUMNS = 128  # so few that every distance may as well have the bits of the dense one
+FEW_COLUMNS = 128  # so few that every distance may as well have the bits of the dense one
 _CANCELLED = 2.0**-52  # a square this small beside the centre's needs every column
 
 
@@ -74,7 +74,7 @@ def _square_to(rows: SparseRows, row: int, centres: SparseCentres, centre: int) 
     """Direct differences in the row's columns. The others hold the rest of the centre's squared
     length, which is found with twice float64's digits, since it may nearly cancel."""
     values, centre_scale = centres.values[centre], centres.scales[centre]
-    if len(values) > _FEW_COLUMNS:
+    if len(values) > FEW_COLUMNS:
         high, low = centres.squares[centre, 0], centres.squares[centre, 1]
         square, met, scale = 0.0, 0, scale_of(rows.frame, row)
         for at in range(rows.starts[row], rows.starts[row + 1]):

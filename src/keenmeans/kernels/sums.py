@@ -9,13 +9,13 @@ from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.kernels.rows import (
     DOUBLES,
     Rows,
-    exact_square,
     fetch_ahead,
     scale_of,
     unscale_mean,
     value_at,
     weight_of,
 )
+from keenmeans.kernels.survey import square_of
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import append_lanes, load, store
 from keenmeans.simd.tiles import TILE
@@ -28,7 +28,7 @@ TOTALS = 5
 
 UNCOUNTED = -1
 BLOCK = 2048
-_CANCELLATION = 2.0**20  # traffic this far above what is left calls for summing again
+CANCELLATION = 2.0**20  # traffic this far above what is left calls for summing again
 
 
 @bundle
@@ -60,6 +60,16 @@ class Means(NamedTuple):
 
 
 @inline
+def add_to_totals(totals: Doubles, weight: float, square: float) -> None:
+    """A negative weight takes the row away."""
+    totals[MEMBERS] += math.copysign(1.0, weight)
+    totals[WEIGHT] += weight
+    totals[SQUARES] += weight * square
+    totals[WEIGHT_TRAFFIC] += abs(weight)
+    totals[SQUARE_TRAFFIC] += abs(weight) * square
+
+
+@inline
 def _add(rows: Rows, sums: Sums, stripe: int, cluster: int, row: int, weight: float) -> None:
     values, anchor, offsets = rows.values[row], sums.anchors[cluster], sums.offsets[stripe, cluster]
     whole, square, scale = len(values) & -DOUBLES, 0.0, scale_of(rows.frame, row)
@@ -75,18 +85,13 @@ def _add(rows: Rows, sums: Sums, stripe: int, cluster: int, row: int, weight: fl
         gap = value_at(values, j) * scale - anchor[j]
         offsets[j] += gap * weight
         square += gap * gap
-    totals = sums.totals[stripe, cluster]
-    totals[MEMBERS] += math.copysign(1.0, weight)
-    totals[WEIGHT] += weight
-    totals[SQUARES] += weight * square
-    totals[WEIGHT_TRAFFIC] += abs(weight)
-    totals[SQUARE_TRAFFIC] += abs(weight) * square
+    add_to_totals(sums.totals[stripe, cluster], weight, square)
     sums.changed[stripe, cluster] = 1
 
 
 @kernel
 def count_moves(rows: Rows, sums: Sums, start: int, stop: int) -> int:
-    """Move rows between sums to match their labels, in order. Returns how many, of any weight.
+    """Move rows between sums to match their labels, in order. Returns how many have weight.
 
     `start` is a multiple of BLOCK.
     """
@@ -132,23 +137,25 @@ def _update_mean(rows: Rows, sums: Sums, means: Means, cluster: int) -> bool:
     totals, offset, anchor = means.totals[cluster], means.offset, sums.anchors[cluster]
     _add_up(sums.totals, cluster, totals)
     weight = totals[WEIGHT]
-    if totals[MEMBERS] == 0 or totals[WEIGHT_TRAFFIC] > _CANCELLATION * weight:
+    if totals[MEMBERS] == 0 or totals[WEIGHT_TRAFFIC] > CANCELLATION * weight:
         return bool(totals[WEIGHT_TRAFFIC] > 0)
     _add_up(sums.offsets, cluster, offset)
     for j in range(len(offset)):
         # Whole numbers give the correctly rounded mean, and equal rows their own value.
         means.mean[j] = (anchor[j] * weight + offset[j]) / weight if offset[j] else anchor[j]
         offset[j] /= weight
-    unscale = unscale_mean(rows.frame, exact_square(means.mean, 0.0, means.mean))
+    unscale = unscale_mean(rows.frame, square_of(means.mean, 1.0))
     for j in range(len(offset)):
         means.values[cluster, j] = means.mean[j] * unscale
     # The variance is the mean square about the anchor, less the square of the mean offset.
-    variance = max(totals[SQUARES] / weight - exact_square(offset, 0.0, offset), 0.0)
+    variance = max(totals[SQUARES] / weight - square_of(offset, 1.0), 0.0)
     means.variances[cluster] = variance
-    stale = totals[SQUARE_TRAFFIC] > weight * (_CANCELLATION * variance + rows.frame.resolution)
+    stale = totals[SQUARE_TRAFFIC] > weight * (CANCELLATION * variance + rows.frame.resolution)
     if stale:
         for j in range(len(offset)):
-            anchor[j] += offset[j]
+            # Rounding would only ever take an anchor closer to a mean of 0, never onto it.
+            near = anchor[j] + offset[j]
+            anchor[j] = near if abs(near) * CANCELLATION > abs(offset[j]) else 0.0
     return bool(stale)
 
 

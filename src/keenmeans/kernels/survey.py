@@ -35,7 +35,7 @@ def largest_magnitude(flat: Flat, start: int, stop: int) -> float:
 
 
 @inline
-def _square(values: Array, scale: float) -> float:
+def square_of(values: Array, scale: float) -> float:
     whole = len(values) & -_SQUARED
     scaled = convert(load_tail(values, whole, _SQUARED), np.float64) * scale
     squares = scaled * scaled
@@ -48,10 +48,10 @@ def _square(values: Array, scale: float) -> float:
 @inline
 def inverse_length(values: Array) -> float:
     """0 for a zero row, or one too short for float64 to invert; NaN for one that isn't finite."""
-    scale, square = 1.0, _square(values, 1.0)
+    scale, square = 1.0, square_of(values, 1.0)
     if not 1 / _RESCALE < square < _RESCALE:
         scale = _RESCALE if square < 1 else 1 / _RESCALE
-        square = _square(values, scale)
+        square = square_of(values, scale)
     inverse = scale / math.sqrt(square)
     return 0.0 if inverse == math.inf else inverse if square < math.inf else math.nan
 

@@ -86,10 +86,3 @@ def unit_rows(values: Array) -> Doubles:
     rows = values / np.where(peaks > 0, peaks, 1)  # so that no square overflows
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
     return np.asarray(np.divide(rows, np.maximum(lengths, 1)[:, None], out=rows))
-
-
-def first_upper_bounds(frame: Frame) -> Array:
-    """Infinite; but with cosine a zero row is equally near all centres, and is never tried."""
-    upper = np.full(round_up(frame.n_rows, TILE), np.inf, np.float32)
-    upper[: len(frame.factors)][frame.factors == 0] = -np.inf
-    return upper

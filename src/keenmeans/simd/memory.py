@@ -225,16 +225,34 @@ def append_lanes(_: Any, listed: Any, count: Any, first: Any, mask: Any) -> Type
 
 
 @primitive
+def per_line(_: Any, view: Any) -> Typed:
+    """How many of the view's elements fill a cache line."""
+    return types.intp(view), lambda *_: I64(8 * CACHE_LINE // view.dtype.bitwidth)
+
+
+def hint(builder: ir.IRBuilder, view: ir.Value, offset: ir.Value) -> None:
+    """Prefetch the cache line `offset` bytes into a view. No address can make this fault."""
+    start = builder.bitcast(builder.extract_value(view, 0), cgutils.voidptr_t)
+    options = I32(0), I32(3), I32(1)  # for reading, into every level, as data
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.gep(start, [offset]), *options)
+
+
+@primitive
+def prefetch_line(_: Any, view: Any, at: Any) -> Typed:
+    """Start loading view[at] into the cache, or whatever lies there beyond the view's end."""
+    return types.void(view, types.intp), lambda _, builder, __, args: hint(
+        builder, args[0], builder.mul(args[1], I64(view.dtype.bitwidth // 8))
+    )
+
+
+@primitive
 def prefetch(_: Any, view: Any) -> Typed:
     """Start loading a view into the cache."""
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> None:
-        start = builder.bitcast(builder.extract_value(args[0], 0), cgutils.voidptr_t)
         size = reduce(builder.mul, shape_of(builder, args[0]), I64(view.dtype.bitwidth // 8))
-        hints = I32(0), I32(3), I32(1)  # for reading, into every level, as data
         with cgutils.for_range_slice(builder, I64(0), size, I64(CACHE_LINE)) as (offset, _):
-            call(builder, "llvm.prefetch.p0", ir.VoidType(), builder.gep(start, [offset]), *hints)
-        last = builder.gep(start, [builder.sub(size, I64(1))])
-        call(builder, "llvm.prefetch.p0", ir.VoidType(), last, *hints)
+            hint(builder, args[0], offset)
+        hint(builder, args[0], builder.sub(size, I64(1)))
 
     return types.void(view), emit

@@ -2,6 +2,9 @@
 
 Both are stored transposed: `tile[j]` holds element j of TILE vectors, one to a lane, and `panel[j]`
 that of its PANEL members. Each operation returns a tuple: for each member, its TILE sums.
+
+The float operations have issue slots to spare. With each element they prefetch a cache line, from
+the start of the view `ahead` on, so memory works while they do.
 """
 
 from collections.abc import Callable
@@ -12,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 
 from keenmeans.simd.compiler import Typed, call, primitive
-from keenmeans.simd.memory import read
+from keenmeans.simd.memory import CACHE_LINE, hint, read
 from keenmeans.simd.target import TARGET, ByteDot
 from keenmeans.simd.vectors import I32, I64, VectorType, broadcast, join, shuffle, suffix
 from keenmeans.simd.views import address, set_width, shape_of
@@ -39,7 +42,13 @@ Step = Callable[[ir.IRBuilder, ir.Value, ir.Value, ir.Value], ir.Value]
 
 
 def _accumulate(
-    context: Any, builder: ir.IRBuilder, args: Any, span: Any, starts: list[ir.Value], step: Step
+    context: Any,
+    builder: ir.IRBuilder,
+    args: Any,
+    span: Any,
+    starts: list[ir.Value],
+    step: Step,
+    fetches: bool = False,
 ) -> list[ir.Value]:
     """sum = step(sum, tile element, panel element) along a span, for every pair."""
     lanes = starts[0].type.count
@@ -48,6 +57,8 @@ def _accumulate(
     )
     slots = [cgutils.alloca_once_value(builder, start) for start in starts for _ in range(_ACROSS)]
     with cgutils.for_range_slice(builder, *span, I64(1)) as (j, _):
+        if fetches:
+            hint(builder, args[2], builder.mul(j, I64(CACHE_LINE)))
         columns = [
             read(builder, address(context, builder, tile, [j, I64(at * lanes)], lanes), lanes)
             for at in range(_ACROSS)
@@ -65,15 +76,17 @@ def _by_member(builder: ir.IRBuilder, sums: list[ir.Value]) -> ir.Value:
     return cgutils.pack_array(builder, lines)
 
 
-def _float_sums(tile: Any, panel: Any, step: Step) -> Typed:
+def _float_sums(tile: Any, panel: Any, ahead: Any, step: Step) -> Typed:
     lanes = LANES * 32 // tile.dtype.bitwidth
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
         zero = ir.VectorType(context.get_value_type(tile.dtype), lanes)(None)
         span = I64(0), shape_of(builder, args[1])[0]
-        return _by_member(builder, _accumulate(context, builder, args, span, [zero] * PANEL, step))
+        return _by_member(
+            builder, _accumulate(context, builder, args, span, [zero] * PANEL, step, True)
+        )
 
-    return types.UniTuple(VectorType(tile.dtype, lanes * _ACROSS), PANEL)(tile, panel), emit
+    return types.UniTuple(VectorType(tile.dtype, lanes * _ACROSS), PANEL)(tile, panel, ahead), emit
 
 
 def _add_product(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:
@@ -86,14 +99,14 @@ def _add_square(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value
 
 
 @primitive
-def dot_products(_: Any, tile: Any, panel: Any) -> Typed:
-    return _float_sums(tile, panel, _add_product)
+def dot_products(_: Any, tile: Any, panel: Any, ahead: Any) -> Typed:
+    return _float_sums(tile, panel, ahead, _add_product)
 
 
 @primitive
-def squared_differences(_: Any, tile: Any, panel: Any) -> Typed:
+def squared_differences(_: Any, tile: Any, panel: Any, ahead: Any) -> Typed:
     """In float64 a tile is half as wide."""
-    return _float_sums(tile, panel, _add_square)
+    return _float_sums(tile, panel, ahead, _add_square)
 
 
 def _add_bytes(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:

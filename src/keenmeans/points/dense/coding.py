@@ -16,7 +16,6 @@ from keenmeans.simd.tiles import BYTE_OFFSET, RUN_WORDS, SHORT_SUMS
 _INT16 = 32767
 _SAMPLE = 64
 _CENTRE_ERROR, _FINEST = 1.1, 0.004  # centres are coded a little more coarsely than rows
-_LONGEST_BYTES = 200  # usual length of the codes in a short sum that leaves centres enough room
 
 
 class Coded(NamedTuple):
@@ -57,10 +56,9 @@ def _use_bytes(rows: Rows, threads: int) -> Coded:
     lowest, cosine = np.iinfo(rows.values.dtype).min, len(frame.factors) > 0
     sample = rows.values[:: -(-count // _SAMPLE)].astype(np.float32)
     middle = np.zeros(columns) if cosine else sample.mean(0)
-    dropped = 0
-    if SHORT_SUMS:
-        squares = np.square(sample - middle).mean(1).max() * min(2 * RUN_WORDS, columns / 2)
-        dropped = min(3, math.ceil(math.log2(max(1, math.sqrt(squares) / _LONGEST_BYTES))))
+    dropped = (
+        _bits_to_drop(np.sqrt(np.square(sample - middle).mean(1)), columns) if SHORT_SUMS else 0
+    )
     step, zeros, shift = (
         1 << dropped,
         np.zeros(len(rows.shift), np.int32),
@@ -77,6 +75,24 @@ def _use_bytes(rows: Rows, threads: int) -> Coded:
 
     spread(measure_span, count, count * (60 + columns), threads)
     longest = _INT16 / (max(lengths) + 0.01)
-    # A value's rounding error is 12^-1/2 of a step, and a centre's usual code is about this large:
-    usual = min(longest / math.sqrt(3 * RUN_WORDS) if SHORT_SUMS else 127, 127 / 3.5)
-    return Coded(rows, terms, zeros + BYTE_OFFSET - 128, dropped, longest, 12**-0.5 / usual)
+    zeros += BYTE_OFFSET - 128
+    return Coded(rows, terms, zeros, dropped, longest, _centre_error(longest, columns))
+
+
+def _centre_error(longest: float, columns: int) -> float:
+    """Rounding loses 12^-1/2 of a step, and a centre's values are usually `size` steps."""
+    size = min(longest / math.sqrt(min(3.5 * RUN_WORDS, 0.7 * columns)), 28) if SHORT_SUMS else 40
+    return 1 / math.sqrt(12) / size
+
+
+def _bits_to_drop(sizes: Floats, columns: int) -> int:
+    """Coarser rows leave more of a short sum's range to the centres. This balances their errors."""
+    usual = max(float(np.median(sizes)), 1)
+    length = 1.4 * max(float(sizes.max()), 1) * math.sqrt(min(2 * RUN_WORDS, columns / 2))
+
+    def error(bits: int) -> float:
+        return math.sqrt((4**bits - 1) / 12) / usual + _centre_error(
+            _INT16 * 2**bits / length, columns
+        )
+
+    return min(range(4), key=error)

@@ -8,7 +8,7 @@ from keenmeans.kernels.bounds import MOVE_TERMS, Bounds, note_moves
 from keenmeans.kernels.centres import NARROW, Source, place_centres
 from keenmeans.kernels.scores import Tiles
 from keenmeans.points.dense.scoring import Scorer
-from keenmeans.points.frame import first_upper_bounds, round_up
+from keenmeans.points.frame import round_up
 from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import TILE
 
@@ -25,7 +25,7 @@ class Nearest:
     def __init__(self, scorer: Scorer, centres: Array, ranks: Ints, group_size: int) -> None:
         self._scorer, self._k, self.ranks = scorer, len(ranks), ranks
         self.rows, self.threads, self.exact_cost = scorer.rows, scorer.threads, scorer.exact_cost
-        self.upper = first_upper_bounds(scorer.rows.frame)
+        self.upper = np.zeros(round_up(scorer.count, TILE), np.float32)
         self.labels = np.zeros(len(self.upper), np.int32)
         padded, groups = len(self.upper), -(-self._k // group_size)
         self.bounds = Bounds(
@@ -63,7 +63,6 @@ class Nearest:
         while not self._pass_over_rows():
             self._scorer.sharpen()
             self._start_afresh(self.centres.values)
-            self.upper[:] = first_upper_bounds(self.rows.frame)
 
     def _pass_over_rows(self) -> bool:
         """Returns False, and leaves the work undone, if the scores rule out too little."""
@@ -72,14 +71,20 @@ class Nearest:
             k * _ROWS_PER_NEIGHBOUR <= scorer.count and k * k * self.exact_cost <= _NEIGHBOUR_COST
         )
         note_moves(self.rows, self.centres, self.bounds, cheap and not self._afresh)
-        self._afresh = False
+        afresh, self._afresh = self._afresh, False
         excess: list[float] = []
         allowed = np.inf if scorer.method == NARROW else scorer.count / 4
 
         def assign(worker: int, start: int, stop: int) -> None:
             if sum(excess) <= allowed:
                 gathered, scored, rechecked = assign_rows(
-                    scorer.rows, self.centres, self.bounds, *self._room_for(worker), start, stop
+                    scorer.rows,
+                    self.centres,
+                    self.bounds,
+                    *self._room_for(worker),
+                    afresh,
+                    start,
+                    stop,
                 )
                 repaid = (scored + _SCORES_PER_GATHER * gathered) / _SCORES_PER_RECHECK
                 excess.append(max(rechecked - repaid, 0))

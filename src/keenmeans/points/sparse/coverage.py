@@ -6,7 +6,7 @@ import numpy as np
 
 from keenmeans.arrays import Array
 from keenmeans.kernels.cover import MOST_CANDIDATES
-from keenmeans.kernels.sparse_means import TOTALS, Members
+from keenmeans.kernels.sparse_means import Averaged
 from keenmeans.kernels.sparse_rows import SparseRows
 from keenmeans.kernels.sparse_scores import try_sparse_candidates
 from keenmeans.points.coverage import MemoryCoverage
@@ -30,9 +30,9 @@ class SparseCoverage(MemoryCoverage):
 
     def _place(self, candidates: Array) -> None:
         """Each is the mean of a cluster of one row, which saves making the row dense."""
-        starts, changed = np.arange(self.room + 1), np.ones(self.room, np.uint8)
-        totals = np.empty((self.room, TOTALS))
-        self._store.move_to_means(Members(candidates.astype(np.int32), starts, changed, totals))
+        unused, samples = np.empty(self.room), candidates.astype(np.int32)
+        averaged = Averaged(np.arange(self.room), samples, np.empty((0, 0)), unused, unused)
+        self._store.move_to_means(averaged)
 
     def _try(self) -> None:
         def try_blocks(_: int, start: int, stop: int) -> None:

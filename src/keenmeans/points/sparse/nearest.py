@@ -3,7 +3,6 @@
 import numpy as np
 
 from keenmeans.kernels.sparse_scores import Labels, assign_sparse
-from keenmeans.points.frame import first_upper_bounds
 from keenmeans.points.sparse.centres import CentreStore
 from keenmeans.simd.threads import spread
 
@@ -15,18 +14,16 @@ class SparseNearest:
     def __init__(self, store: CentreStore) -> None:
         self._store, self.rows, self.centres = store, store.rows, store.centres
         self.threads, self.exact_cost = store.threads, store.exact_cost
-        self.upper = first_upper_bounds(store.rows.frame)
+        self.upper = np.full(store.rows.frame.n_rows, np.inf, np.float32)
         self.labels = np.zeros(len(self.upper), np.int32)
         self.ranks = np.arange(len(store.centres.values), dtype=np.int32)
 
     def assign(self) -> None:
-        count, labels = self.rows.frame.n_rows, Labels(self.labels, self.upper, self.ranks)
+        count, labels = self.rows.frame.n_rows, Labels(self.labels, self.ranks)
 
         def assign_span(_: int, start: int, stop: int) -> None:
             assign_sparse(
                 self.rows, self.centres, labels, self._store.room_for_scores(), start, stop
             )
 
-        # At worst, all centres tie, and each takes an exact distance.
-        worst = count * len(self.ranks) * self.exact_cost
-        spread(assign_span, count, max(count * self._store.score_cost, worst / 20), self.threads)
+        spread(assign_span, count, count * self._store.score_cost, self.threads)

@@ -1,0 +1,1 @@
+"""keenmeans beside its peers, in one run: see docs/benchmarks.md."""

@@ -1,0 +1,71 @@
+"""python -m benchmarks [SUITE ...] [--only NAME ...] [--data FOLDER] [--rounds N] [--avx2]"""
+
+import argparse
+import os
+import platform
+import sys
+import warnings
+from pathlib import Path
+
+import llvmlite.binding
+
+from benchmarks import command, dense, inputs, kinds
+from keenmeans.simd.target import TARGET
+from keenmeans.simd.threads import default_threads
+
+SUITES = {
+    "lloyd": dense.lloyd,
+    "seeding": dense.seeding,
+    "predict": dense.predict,
+    "memory": dense.memory,
+    "sparse": kinds.sparse,
+    "cosine": kinds.cosine,
+    "types": kinds.types,
+    "command": command.command,
+}
+HELD_TO_AVX2 = {
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c,+bmi,+bmi2,+popcnt",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+}
+
+
+def cases(folder, only):
+    known = inputs.MAIN_CASES + inputs.FURTHER_CASES
+    others = [(file.stem, 100) for file in folder.glob("*.npy") if file.stem not in inputs.MAKERS]
+    for name, k in known + sorted(others):
+        if not only or name in only:
+            try:
+                yield name, inputs.load(name, folder), k
+            except inputs.Unavailable as reason:
+                print(f"Skipped {name}, which {reason}.", file=sys.stderr)
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}; all by default")
+    parser.add_argument("--only", nargs="+", help="the names of the inputs to use")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        default=Path(__file__).parent / "data",
+        help="where inputs are kept; any other .npy file there is run with k=100",
+    )
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--avx2", action="store_true", help="hold us and scikit-learn to AVX2")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+    if options.avx2 and not HELD_TO_AVX2.items() <= os.environ.items():
+        os.execve(sys.executable, sys.orig_argv, os.environ | HELD_TO_AVX2)
+    warnings.simplefilter("ignore")  # every fit here is cut short on purpose
+    processor = f"{platform.machine()} {llvmlite.binding.get_host_cpu_name()}"
+    print(
+        f"{processor}, {default_threads()} threads, {TARGET.lanes} lanes, {TARGET.byte_dot.value}"
+    )
+    for suite in options.suites or SUITES:
+        SUITES[suite](cases(options.data, options.only), options.rounds)
+
+
+main()

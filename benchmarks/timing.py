@@ -1,0 +1,50 @@
+"""Timing rivals side by side, and printing the outcome as Markdown."""
+
+import time
+from statistics import geometric_mean
+
+_SETTLE = 0.15  # seconds for the last rival's threads to stop spinning
+_HOPELESS = 2  # a peer this many times slower than the best isn't run again
+
+
+def race(rivals, rounds):
+    """Each rival's best time. They take turns, so a slow spell on the machine falls on all.
+
+    The first rival is ours. It is run once beforehand, which loads or compiles its kernels.
+    """
+    ours = next(iter(rivals))
+    rivals[ours]()
+    best = {}
+    for _ in range(rounds):
+        for name, run in rivals.items():
+            peers = [seconds for peer, seconds in best.items() if peer != ours]
+            if name in best and name != ours and best[name] > _HOPELESS * min(peers):
+                continue
+            time.sleep(_SETTLE)
+            began = time.perf_counter()
+            run()
+            seconds = time.perf_counter() - began
+            best[name] = min(seconds, best.get(name, seconds))
+    return best
+
+
+def lead(times):
+    """How many times faster the first rival is than the fastest of the others."""
+    ours, *peers = times.values()
+    return min(peers) / ours
+
+
+def heading(title, *columns):
+    print(f"\n## {title}\n")
+    line(*columns)
+    line(*["---"] * len(columns))
+
+
+def line(*cells):
+    texts = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("|", " | ".join(texts), "|", flush=True)
+
+
+def summarise(name, leads):
+    if leads:
+        print(f"\n{name}: least {min(leads):.1f}x, geometric mean {geometric_mean(leads):.1f}x")
