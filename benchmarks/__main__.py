@@ -9,7 +9,7 @@ from pathlib import Path
 
 import llvmlite.binding
 
-from benchmarks import command, dense, inputs, kinds
+from benchmarks import command, dense, inputs, kinds, limits
 from keenmeans.simd.target import TARGET
 from keenmeans.simd.threads import default_threads
 
@@ -22,6 +22,8 @@ SUITES = {
     "cosine": kinds.cosine,
     "types": kinds.types,
     "command": command.command,
+    "interrupt": limits.interrupt,
+    "indexing": limits.indexing,
 }
 HELD_TO_AVX2 = {
     "NUMBA_CPU_NAME": "haswell",

@@ -21,6 +21,7 @@ def prepared(tmp_path):
     "text",
     [
         CLEAN,
+        CLEAN.replace("z,", ' \n\n"z\n\nz",') + "\r\n\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",1,", ", 1 ,").replace(",4,", ',"4.0e0",'),
         *(CLEAN.replace("2,", f"2,{missing}") for missing in ("NA", "NaN", "null", "?", " ")),
@@ -62,6 +63,7 @@ def test_a_matrix_is_taken_as_it_is(random):
         ("a;b\n1;2\n", "semicolons"),
         ("1.5,2\n3,4\n", "Add a line of column names"),
         ("a,b\n", "no rows"),
+        ("Report,,\na,b,c\n1,2,3\n", "title lines"),
         ("a,b\nx,y\n", "no numeric column"),
         ("a,b\n1,2,3\n", "Can't read"),
         ("", "Can't read"),

@@ -3,8 +3,6 @@
 import math
 from time import perf_counter
 
-import numpy as np
-
 from keenmeans.algorithms.results import Iteration, Observer, StopReason
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
@@ -26,8 +24,9 @@ class Descent:
     def run(self) -> StopReason:
         while len(self.history) < self._settings.max_iter:
             moves = self.partition.move_to_means()
-            self._record(math.hypot(*moves.shifts.tolist()))
-            if not moves.shifts.any():
+            shift = math.hypot(*moves.shifts.tolist())
+            self._record(shift)
+            if not shift:
                 return "no_change"
             self.assign()
             if self.moved and not self._refilled and self._settled(moves):
@@ -47,10 +46,13 @@ class Descent:
     def _settled(self, moves: Moves) -> bool:
         """Each centre's move is measured against its own cluster's variance per column, so that
         far rows in one cluster can't excuse the moves of the others."""
-        shifts, radii = moves.shifts[moves.shifts > 0], moves.radii[moves.shifts > 0]
-        if self._settings.tol == 0 or (radii <= shifts * 1e-100).any():
-            return False
-        return bool(np.square(shifts / radii).sum() * self._points.shape[1] <= self._settings.tol)
+        room = self._settings.tol / self._points.shape[1]
+        for shift, radius in zip(moves.shifts.tolist(), moves.radii.tolist(), strict=True):
+            if shift:
+                room -= (shift / radius) * (shift / radius) if radius else math.inf
+                if room <= 0:
+                    return False
+        return True
 
     def _record(self, shift: float) -> None:
         now = perf_counter()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Floats, Ints
-from keenmeans.kernels.bounds import Bounds, list_all, list_for_group, loosen
+from keenmeans.kernels.bounds import Bounds, list_all, list_near, list_own, loosen
 from keenmeans.kernels.centres import OUT_OF_RANGE, Centres
 from keenmeans.kernels.recheck import recheck
 from keenmeans.kernels.rows import Rows, fetch_ahead
@@ -24,6 +24,7 @@ from keenmeans.simd.memory import append_lanes, gather, load, scatter, store
 from keenmeans.simd.tiles import PANEL, TILE
 from keenmeans.simd.vectors import (
     Vector,
+    count_bits,
     lane_numbers,
     lowest_bit,
     minimum,
@@ -43,7 +44,8 @@ class Block(NamedTuple):
     size: int
     rows: Ints  # those to be settled
     listed: Ints  # those at work in the present step
-    nearest: Floats
+    own: Ints  # see `loosen`
+    used: Ints  # for each place, bit w % 32 is set if word w has marks
     marks: Ints  # (words, places in `rows`): a bit for each centre that is not ruled out
     marked: Ints  # one row's marked centres
     floors: Floats  # and their least distances
@@ -121,13 +123,14 @@ def _label_certain(bounds: Bounds, block: Block, count: int, by_groups: bool) ->
     """Label the rows with one mark. List the places of those with more, and count them."""
     uncertain = 0
     for at in range(0, count, TILE):
-        found = first = rivals = splat(np.int32(0), TILE)
+        found = first = rivals = used = splat(np.int32(0), TILE)
         for word in range(len(block.marks)):
             marks = load(block.marks[word], at, TILE)
             rivals |= where(marks == 0, 0, found)
             first = where(marks == 0, first, word * WORD)
-            found |= marks
+            found, used = found | marks, where(marks == 0, used, used | 1 << word % 32)
         rivals |= found & (found - 1)
+        store(block.used, at, used)
         labels = first + lowest_bit(found)
         if by_groups:
             row = block.rows[at]
@@ -140,15 +143,21 @@ def _label_certain(bounds: Bounds, block: Block, count: int, by_groups: bool) ->
 
 
 @inline
-def _list_marked(marks: Ints, place: int, marked: Ints) -> int:
-    count = 0
-    for word in range(len(marks)):
-        left = marks[word, place]
-        while left:
-            marked[count] = word * WORD + lowest_bit(left)
-            left &= left - 1
-            count += 1
-    return count
+def _list_marked(block: Block, place: int) -> Ints:
+    count, used = 0, block.used[place] & 0xFFFFFFFF
+    while used:
+        for word in range(lowest_bit(used), len(block.marks), 32):
+            # Two entries are written whatever the marks, since a branch on them would be a guess.
+            marks = block.marks[word, place]
+            end, second = count + count_bits(marks), marks & marks - 1
+            block.marked[count] = word * WORD + lowest_bit(marks)
+            block.marked[count + 1] = word * WORD + lowest_bit(second)
+            for at in range(count + 2, end):
+                second &= second - 1
+                block.marked[at] = word * WORD + lowest_bit(second)
+            count = end
+        used &= used - 1
+    return block.marked[:count]
 
 
 @kernel
@@ -172,7 +181,7 @@ def assign_rows(
         if afresh:
             count, by_groups = list_all(rows.frame, bounds, first, last, block.rows), False
         else:
-            count, pairs = loosen(bounds, first, last, block.rows, block.nearest, tiles.floors)
+            count, pairs = loosen(bounds, first, last, block.rows, block.own, tiles.floors)
             by_groups = groups > 1 and pairs < _BY_GROUPS * groups * count
         if by_groups:
             _open_block(block, first, last)
@@ -183,9 +192,10 @@ def assign_rows(
             if by_groups:
                 group = turn % groups
                 listed, searched, origin = block.listed, (group, group + 1), first
-                length = list_for_group(
-                    bounds, group, turn < groups, first, last, block.nearest, listed
-                )
+                if turn < groups:
+                    length = list_own(group, first, last, block.own, listed)
+                else:
+                    length = list_near(bounds, group, first, last, block.own, listed)
             if length:
                 _search(rows, centres, bounds, tiles, block.marks, listed, length, searched, origin)
                 gathered += length
@@ -195,8 +205,7 @@ def assign_rows(
             block.rows[i] = block.rows[block.listed[i]]
         for i in range(uncertain):
             fetch_ahead(rows, block.rows, uncertain, i)
-            place = block.listed[i]
-            marked = block.marked[: _list_marked(block.marks, place, block.marked)]
+            marked = _list_marked(block, block.listed[i])
             recheck(rows, centres, bounds, block.rows[i], marked, block.floors)
             rechecked += len(marked)
     return gathered, scored, rechecked

@@ -11,7 +11,16 @@ from keenmeans.kernels.rows import Frame, Rows, exact_square, image_distance
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import append_lanes, gather_quads, load, row_views, store, store_quads
 from keenmeans.simd.tiles import LANES, TILE
-from keenmeans.simd.vectors import bits, count_bits, lane_numbers, maximum, minimum, splat
+from keenmeans.simd.vectors import (
+    bits,
+    convert,
+    count_bits,
+    lane_numbers,
+    maximum,
+    minimum,
+    splat,
+    where,
+)
 from keenmeans.simd.views import bundle, of_width
 
 # What a centre's rows need to know of the latest move: how far it went itself; the most that any
@@ -81,19 +90,19 @@ def list_all(frame: Frame, bounds: Bounds, start: int, stop: int, listed: Ints) 
 
 @inline
 def loosen(
-    bounds: Bounds, start: int, stop: int, doubtful: Ints, nearest: Floats, room: Floats
+    bounds: Bounds, start: int, stop: int, doubtful: Ints, own: Ints, room: Floats
 ) -> tuple[int, int]:
     """Widen the bounds by the centres' moves, and list the rows whose label is now in doubt.
 
     Returns their count, and that of the pairs of a row and a group that may hold a nearer centre.
-    `nearest` receives each row's least lower bound.
+    With several groups, `own` receives each doubtful row's, and -1 for the other rows.
     """
     count = pairs = 0
     moves = of_width(room, TILE)
     for row in range(start, stop, TILE):
         for at in range(0, TILE, LANES):
-            own = row_views(of_width(bounds.moves, MOVE_TERMS), bounds.labels[row + at :], LANES)
-            store_quads(moves, 0, at, gather_quads(own, 0, np.float32))
+            terms = row_views(of_width(bounds.moves, MOVE_TERMS), bounds.labels[row + at :], LANES)
+            store_quads(moves, 0, at, gather_quads(terms, 0, np.float32))
         upper = (load(bounds.upper, row, TILE) + load(moves[DRIFT], 0, TILE)) * ROUND_UP
         store(bounds.upper, row, upper)
         beyond, clear = load(moves[FAR], 0, TILE) - upper, load(moves[CLEAR], 0, TILE) - upper
@@ -105,22 +114,29 @@ def loosen(
             store(bounds.lower[group], row, lower)
             least = minimum(lower, least)
             pairs += count_bits(bits(lower <= upper))
-        store(nearest, row - start, least)
-        real = lane_numbers(TILE) < stop - row
-        count = append_lanes(doubtful, count, row, (least <= upper) & real)
+        count = append_lanes(doubtful, count, row, least <= upper)
+        if len(bounds.lower) > 1:
+            middles = convert(load(bounds.labels, row, TILE), np.float64) + 0.5
+            groups = convert(middles * (1 / bounds.group_size), np.int32)
+            store(own, row - start, where(least <= upper, groups, -1))
     return count, pairs
 
 
 @inline
-def list_for_group(
-    bounds: Bounds, group: int, own: bool, start: int, stop: int, nearest: Floats, listed: Ints
-) -> int:
-    """List the rows that must search a group: its `own` doubtful rows, or else others near it."""
-    count, first = 0, group * bounds.group_size
+def list_own(group: int, start: int, stop: int, own: Ints, listed: Ints) -> int:
+    count = 0
     for row in range(start, stop, TILE):
-        labels, upper = load(bounds.labels, row, TILE), load(bounds.upper, row, TILE)
-        lower = load(nearest, row - start, TILE) if own else load(bounds.lower[group], row, TILE)
-        inside = (labels >= first) & (labels < first + bounds.group_size)
-        wanted = (lower <= upper) & (inside == own) & (lane_numbers(TILE) < stop - row)
-        count = append_lanes(listed, count, row, wanted)
+        count = append_lanes(listed, count, row, load(own, row - start, TILE) == group)
+    return count
+
+
+@inline
+def list_near(bounds: Bounds, group: int, start: int, stop: int, own: Ints, listed: Ints) -> int:
+    """List the rows of other groups that may have a nearer centre in this one."""
+    count = 0
+    for row in range(start, stop, TILE):
+        lower = where(
+            load(own, row - start, TILE) == group, np.inf, load(bounds.lower[group], row, TILE)
+        )
+        count = append_lanes(listed, count, row, lower <= load(bounds.upper, row, TILE))
     return count

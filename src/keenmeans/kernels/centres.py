@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Floats, Ints
-from keenmeans.kernels.codes import CHUNK, ERROR, STEP, TERMS, encode
+from keenmeans.kernels.codes import CHUNK, ERROR, STEP, TERMS, encode, step_for
 from keenmeans.kernels.rows import Rows, exact_square, image_distance
 from keenmeans.kernels.survey import inverse_length
 from keenmeans.simd.compiler import inline, kernel
@@ -92,7 +92,7 @@ def _lay_out(rows: Rows, centres: Centres, centre: int, position: int) -> None:
     panel, line = centres.panels[number], image
     if scoring.method == SCREEN:
         line = centres.words
-        encode(image, 0, scoring.longest, line)
+        encode(image, step_for(image, SHORT_SUMS, scoring.longest), 0, line)
         _cancel_zeros(line, scoring.zeros, centres.starts[number], member)
         coded = line[len(panel) :]
         terms[FACTOR] = -2 * coded[STEP]

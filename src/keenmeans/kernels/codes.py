@@ -30,6 +30,7 @@ from keenmeans.simd.views import bundle
 SQUARE, STEP, ERROR = range(3)  # |image|^2; what a code of 1 stands for; |image - step * codes|
 TERMS = 3
 
+BATCH = 4
 CHUNK = 16  # columns coded at a time
 _LEAD = 1024  # values between those being coded and those being fetched
 _RUN = 4 * RUN_WORDS
@@ -45,7 +46,8 @@ _ROUNDER = 1.5 * 2**23  # adding this leaves the nearest integer in a float32's 
 @bundle
 class Codes(NamedTuple):
     words: Floats  # a line for each row
-    image: Floats  # room for one row's image, padded with zeros to whole chunks
+    images: Floats  # room for BATCH images, padded with zeros to whole chunks
+    steps: Floats
 
 
 @inline
@@ -62,7 +64,7 @@ def longest_in_a_sum(values: Floats) -> float:
 
 
 @inline
-def _step_for(image: Floats, pairs: bool, longest: float) -> np.float32:
+def step_for(image: Floats, pairs: bool, longest: float) -> np.float32:
     """The finest step whose codes the processor's 8-bit product can sum without overflow."""
     peak = splat(np.float32(0), CHUNK)
     for j in range(0, len(image), CHUNK):
@@ -81,9 +83,8 @@ def write_terms(terms: Floats, squares: Vector, step: float | np.float32, errors
 
 
 @inline
-def encode(image: Floats, offset: int, longest: float, words: Floats) -> None:
+def encode(image: Floats, step: np.float32, offset: int, words: Floats) -> None:
     """Write an image's codes, each with `offset` added, and its terms."""
-    step = _step_for(image, SHORT_SUMS and offset == 0, longest)
     inverse = np.float32(1) / step
     squares = errors = splat(np.float32(0), CHUNK)
     for j in range(0, len(image), CHUNK):
@@ -103,9 +104,15 @@ def chunk_of(values: Array, j: int) -> Vector:
 
 @kernel
 def encode_rows(rows: Rows, codes: Codes, start: int, stop: int) -> None:
-    for row in range(start, stop):
-        values, scale = rows.values[row], image_scale_of(rows.frame, row)
-        for j in range(0, len(codes.image), CHUNK):
-            prefetch_line(values, j + _LEAD)
-            store(codes.image, j, to_image(chunk_of(values, j), scale, load(rows.shift, j, CHUNK)))
-        encode(codes.image, BYTE_OFFSET, LONGEST_ROW, codes.words[row])
+    # In stages over a few rows, so that one row's sums and roots don't hold up the next.
+    for first in range(start, stop, BATCH):
+        count = min(BATCH, stop - first)
+        for i in range(count):
+            values, scale = rows.values[first + i], image_scale_of(rows.frame, first + i)
+            for j in range(0, len(rows.shift), CHUNK):
+                prefetch_line(values, j + _LEAD)
+                image = to_image(chunk_of(values, j), scale, load(rows.shift, j, CHUNK))
+                store(codes.images[i], j, image)
+            codes.steps[i] = step_for(codes.images[i], False, LONGEST_ROW)
+        for i in range(count):
+            encode(codes.images[i], codes.steps[i], BYTE_OFFSET, codes.words[first + i])

@@ -1,11 +1,10 @@
 """Scoring a sparse row against all centres at once, for labels, seeds and distances."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.arrays import Array, Floats, Ints
+from keenmeans.arrays import Floats, Ints
 from keenmeans.kernels.centres import UNDERFLOW
 from keenmeans.kernels.cover import BLOCK, COARSE, DOUBT, GAIN, Cover, exact_gain
 from keenmeans.kernels.rows import image_scale_of, scale_of, square_to, weight_of
@@ -165,18 +164,3 @@ def try_sparse_candidates(
                 else:
                     gains[GAIN, candidate] += exact_gain(rows, row, candidates, candidate, cover)
         cover.counts[block] = count
-
-
-@bundle
-class Out(NamedTuple):
-    distances: Array
-
-
-@kernel
-def fill_sparse_table(
-    rows: SparseRows, centres: SparseCentres, out: Out, start: int, stop: int
-) -> None:
-    for row in range(start, stop):
-        for centre in range(len(centres.values)):
-            square = square_to(rows, row, centres, centre)
-            out.distances[row, centre] = math.sqrt(square) / rows.frame.scale

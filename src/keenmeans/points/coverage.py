@@ -80,11 +80,12 @@ class MemoryCoverage(ABC):
         self._try()
         gains, doubts = self.cover.gains.sum(0)
         close = gains + doubts >= (gains - doubts).max() * _TIE
+        if len(set(candidates[close].tolist())) == 1:
+            return int(close.argmax())
         # Estimates too close to call are made exact, so no kernel's rounding picks a seed.
-        if len(set(candidates[close].tolist())) > 1:
-            for candidate in np.flatnonzero(close).tolist():
-                self._on_marked_rows(measure_gain, candidate)
-            gains = self.cover.gains[:, GAIN].sum(0)
+        for candidate in np.flatnonzero(close).tolist():
+            self._on_marked_rows(measure_gain, candidate)
+        gains = self.cover.gains[:, GAIN].sum(0)
         return int((close & (gains >= gains[close].max() * _TIE)).argmax())
 
     def _add(self, candidate: int) -> None:

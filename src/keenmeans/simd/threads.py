@@ -39,10 +39,10 @@ def useful_threads(cost: float, limit: int) -> int:
     return max(1, min(limit, int(cost / _WORTH_A_THREAD)))
 
 
-def split(count: int, cost: float, threads: int, multiple: int = 1) -> list[Span]:
-    """Cut range(count) into spans that share out evenly and each end soon."""
+def split(count: int, cost: float, threads: int, multiple: int = 1, worst: float = 0) -> list[Span]:
+    """Cut range(count) into spans that share out evenly and each end soon even at `worst` cost."""
     each = 1 if threads == 1 else min(_SPANS_PER_THREAD, 1 + int(cost / threads / _WORTH_A_SPAN))
-    pieces = max(threads * each, int(cost / _LONGEST_CALL))
+    pieces = max(threads * each, int(max(cost, worst) / _LONGEST_CALL))
     size = max(1, -(-count // (pieces * multiple))) * multiple
     return [(start, min(start + size, count)) for start in range(0, count or 1, size)]
 
@@ -78,7 +78,12 @@ def run(task: Task, spans: Sequence[Span], threads: int) -> None:
                 helper.result()
 
 
-def spread(task: Task, count: int, cost: float, limit: int, multiple: int = 1) -> None:
+def spread(
+    task: Task, count: int, cost: float, limit: int, multiple: int = 1, worst: float = 0
+) -> None:
     """Run `task` over range(count), on as many threads, up to `limit`, as its cost is worth."""
-    threads = useful_threads(cost, limit)
-    run(task, split(count, cost, threads, multiple), threads)
+    if max(cost, worst) < _WORTH_A_THREAD:
+        task(0, 0, count)
+    else:
+        threads = useful_threads(cost, limit)
+        run(task, split(count, cost, threads, multiple, worst), threads)

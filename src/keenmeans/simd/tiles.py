@@ -7,7 +7,7 @@ The float operations have issue slots to spare. With each element they prefetch 
 the start of the view `ahead` on, so memory works while they do.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from llvmlite import ir
@@ -42,23 +42,13 @@ Step = Callable[[ir.IRBuilder, ir.Value, ir.Value, ir.Value], ir.Value]
 
 
 def _accumulate(
-    context: Any,
-    builder: ir.IRBuilder,
-    args: Any,
-    span: Any,
-    starts: list[ir.Value],
-    step: Step,
-    fetches: bool = False,
+    context: Any, builder: ir.IRBuilder, args: Any, span: Any, starts: list[ir.Value], step: Step
 ) -> list[ir.Value]:
-    """sum = step(sum, tile element, panel element) along a span, for every pair."""
+    """sum = step(sum, tile element, panel element) for every pair, at each j that `span` yields."""
     lanes = starts[0].type.count
-    tile, panel = (
-        set_width(builder, *pair) for pair in ((args[0], lanes * _ACROSS), (args[1], PANEL))
-    )
+    tile, panel = set_width(builder, args[0], lanes * _ACROSS), set_width(builder, args[1], PANEL)
     slots = [cgutils.alloca_once_value(builder, start) for start in starts for _ in range(_ACROSS)]
-    with cgutils.for_range_slice(builder, *span, I64(1)) as (j, _):
-        if fetches:
-            hint(builder, args[2], builder.mul(j, I64(CACHE_LINE)))
+    for j in span:
         columns = [
             read(builder, address(context, builder, tile, [j, I64(at * lanes)], lanes), lanes)
             for at in range(_ACROSS)
@@ -71,6 +61,11 @@ def _accumulate(
     return [builder.load(slot) for slot in slots]
 
 
+def _loop(builder: ir.IRBuilder, first: ir.Value, last: ir.Value) -> Iterator[ir.Value]:
+    with cgutils.for_range_slice(builder, first, last, I64(1)) as (j, _):
+        yield j
+
+
 def _by_member(builder: ir.IRBuilder, sums: list[ir.Value]) -> ir.Value:
     lines = [join(builder, sums[at : at + _ACROSS]) for at in range(0, len(sums), _ACROSS)]
     return cgutils.pack_array(builder, lines)
@@ -81,9 +76,14 @@ def _float_sums(tile: Any, panel: Any, ahead: Any, step: Step) -> Typed:
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
         zero = ir.VectorType(context.get_value_type(tile.dtype), lanes)(None)
-        span = I64(0), shape_of(builder, args[1])[0]
+
+        def span() -> Iterator[ir.Value]:
+            for j in _loop(builder, I64(0), shape_of(builder, args[1])[0]):
+                hint(builder, args[2], builder.mul(j, I64(CACHE_LINE)))
+                yield j
+
         return _by_member(
-            builder, _accumulate(context, builder, args, span, [zero] * PANEL, step, True)
+            builder, _accumulate(context, builder, args, span(), [zero] * PANEL, step)
         )
 
     return types.UniTuple(VectorType(tile.dtype, lanes * _ACROSS), PANEL)(tile, panel, ahead), emit
@@ -143,19 +143,22 @@ def byte_products(_: Any, tile: Any, panel: Any, starts: Any) -> Typed:
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
         depth, table = shape_of(builder, args[1])[0], set_width(builder, args[2], PANEL)
 
-        def sum_run(run: ir.Value) -> list[ir.Value]:
+        def sum_run(run: ir.Value, whole: bool) -> list[ir.Value]:
             pointers = (address(context, builder, table, [run, I64(i)]) for i in range(PANEL))
             starts = [broadcast(builder, builder.load(pointer), LANES) for pointer in pointers]
             first = builder.mul(run, I64(RUN_WORDS))
-            last = call(builder, "llvm.smin.i64", I64, depth, builder.add(first, I64(RUN_WORDS)))
-            sums = _accumulate(context, builder, args, (first, last), starts, _add_bytes)
-            return [_widen(builder, value) for value in sums]
+            last = builder.add(first, I64(RUN_WORDS)) if whole else depth
+            span = _loop(builder, first, last)
+            return [
+                _widen(builder, x)
+                for x in _accumulate(context, builder, args, span, starts, _add_bytes)
+            ]
 
-        slots = [cgutils.alloca_once_value(builder, value) for value in sum_run(I64(0))]
-        if SHORT_SUMS:
-            with cgutils.for_range(builder, shape_of(builder, table)[0], I64(1)) as loop:
-                for slot, value in zip(slots, sum_run(loop.index), strict=True):
-                    builder.store(builder.add(value, builder.load(slot)), slot)
+        final = builder.sub(shape_of(builder, table)[0], I64(1))
+        slots = [cgutils.alloca_once_value(builder, value) for value in sum_run(final, whole=False)]
+        for run in _loop(builder, I64(0), final) if SHORT_SUMS else ():
+            for slot, value in zip(slots, sum_run(run, whole=True), strict=True):
+                builder.store(builder.add(value, builder.load(slot)), slot)
         return _by_member(builder, [builder.load(slot) for slot in slots])
 
     return types.UniTuple(VectorType(types.int32, TILE), PANEL)(tile, panel, starts), emit

@@ -200,7 +200,9 @@ def _conversion(x: VectorType, dtype: types.Type) -> Emit:
         if source == dtype:
             return value
         narrows = dtype.bitwidth < source.bitwidth
-        if isinstance(source, types.Float):
+        if isinstance(source, types.Float) and isinstance(dtype, types.Integer):
+            step = builder.fptosi
+        elif isinstance(source, types.Float):
             step = builder.fptrunc if narrows else builder.fpext
         elif isinstance(dtype, types.Float):
             step = builder.sitofp if source.signed else builder.uitofp
@@ -213,7 +215,7 @@ def _conversion(x: VectorType, dtype: types.Type) -> Emit:
 
 @primitive
 def convert(_: Any, x: Any, like: Any) -> Typed:
-    """Each lane as the type of `like`, a NumPy scalar class or a view. Floats stay floats."""
+    """Each lane as the type of `like`, a NumPy scalar class or a view."""
     return VectorType(like.dtype, x.lanes)(x, like), _conversion(x, like.dtype)
 
 

@@ -33,6 +33,10 @@ def _as_numbers(column: pl.Series) -> pl.Series | None:
         strays = cells.filter(numbers.is_null()).drop_nulls()
         strays = strays.filter(~strays.str.to_lowercase().is_in(_MISSING))
         if len(strays):
+            if column.name.startswith("_duplicated_") and numbers.count():
+                raise ValueError(
+                    "The first line doesn't name every column. Remove any title lines."
+                )
             like_numbers = numbers.count() + strays.str.contains(_FORMATTED).sum()
             if like_numbers < _MOSTLY * (numbers.count() + len(strays)):
                 return None
@@ -49,6 +53,8 @@ def _as_numbers(column: pl.Series) -> pl.Series | None:
 
 def _why_none(frame: pl.DataFrame) -> str:
     if not frame.height:
+        if "\r" in "".join(frame.columns):
+            return "The lines end in CR alone. Save the file with LF or CRLF."
         return "The table has no rows."
     for mark, name in ((";", "semicolons"), ("\t", "tabs"), ("|", "bars")):
         if mark in frame.columns[0]:

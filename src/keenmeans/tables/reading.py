@@ -1,5 +1,6 @@
 """Reading a file into a frame or a matrix, with no cell changed."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import polars as pl
 from keenmeans.arrays import Array
 
 Table = pl.DataFrame | Array
+_BLANK_LINE = re.compile(rb"\n[ \t\r]*(?=\n)")
+_QUOTED_OR_BLANK = re.compile(rb'("[^"]*")|' + _BLANK_LINE.pattern)
 
 
 def _read_npy(path: Path) -> Array:
@@ -18,7 +21,13 @@ def _read_npy(path: Path) -> Array:
 
 def _read_csv(path: Path) -> pl.DataFrame:
     # As text, so that an id such as 007 is written out as it came in.
-    return pl.read_csv(path, infer_schema=False, glob=False)
+    frame = pl.read_csv(path, infer_schema=False, glob=False)
+    # Polars makes a row of a blank line. Only in a table of one column is that a missing cell.
+    if frame.width > 1 and frame.to_series(-1).has_nulls():
+        content = path.read_bytes()
+        if _BLANK_LINE.search(content):
+            return pl.read_csv(_QUOTED_OR_BLANK.sub(rb"\1", content), infer_schema=False)
+    return frame
 
 
 _READERS: dict[str, Callable[[Path], Table]] = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.arrays import Floats, Ints
 from keenmeans.kernels.bytes import ByteCodes, measure_bytes
-from keenmeans.kernels.codes import ERROR, LONGEST_ROW, SQUARE, TERMS, Codes, encode_rows
+from keenmeans.kernels.codes import BATCH, ERROR, LONGEST_ROW, SQUARE, TERMS, Codes, encode_rows
 from keenmeans.kernels.rows import Rows
 from keenmeans.simd.memory import aligned_zeros
 from keenmeans.simd.threads import spread
@@ -34,7 +34,8 @@ def encode(rows: Rows, threads: int) -> Coded:
     words = np.empty((count, -(-columns // 4) + TERMS), np.float32)
 
     def encode_span(_: int, start: int, stop: int) -> None:
-        encode_rows(rows, Codes(words, aligned_zeros(rows.shift.shape, np.float32)), start, stop)
+        images = aligned_zeros((BATCH, len(rows.shift)), np.float32)
+        encode_rows(rows, Codes(words, images, np.empty(BATCH, np.float32)), start, stop)
 
     spread(encode_span, count, count * (60 + columns), threads)
     zeros = np.full(len(rows.shift), BYTE_OFFSET, np.int32)

@@ -12,7 +12,8 @@ _LEAST_WORK = (
     6 * max(LANES, 8) ** 2
 )  # products per row in a group, for them to outweigh gathering the row
 _MOST_GROUPS = 128
-_POWER_STEPS = 3
+_HEAVY_TAIL = 2  # the 95th percentile of squared distances from the middle, over their median
+_POWER_STEPS = 2
 
 
 def choose_group_size(scorer: Scorer, centres: int) -> int:
@@ -26,22 +27,29 @@ def arrange(centres: Array, group_size: int) -> Ints:
     """An order for the centres in which each run of `group_size` lies close together."""
     order = np.arange(len(centres), dtype=np.int32)
     if len(centres) > group_size:
-        _bisect((centres / (np.abs(centres).max() or 1)).astype(np.float32), order, group_size)
+        scaled = (centres / (np.abs(centres).max() or 1)).astype(np.float32)
+        scaled -= scaled.mean(0)
+        _bisect(scaled, np.einsum("ij,ij->i", scaled, scaled), order, group_size)
     return order
 
 
-def _bisect(centres: Array, order: Ints, group_size: int) -> None:
-    """Sort along the direction of greatest spread, and do the same for each half."""
+def _bisect(centres: Array, squares: Array, order: Ints, group_size: int) -> None:
+    """Outlying centres move far and are near few rows, so they are best kept together."""
     if len(order) <= group_size:
         return
-    offsets = centres[order]
-    offsets -= offsets.mean(0)
-    direction = offsets[0]
+    ranked = np.sort(squares[order])
+    tailed = ranked[len(order) * 19 // 20] > _HEAVY_TAIL * ranked[len(order) // 2]
+    order[:] = order[np.argsort(squares[order] if tailed else _along_main_axis(centres[order]))]
+    half = round_up(len(order) // 2, group_size)
+    _bisect(centres, squares, order[:half], group_size)
+    _bisect(centres, squares, order[half:], group_size)
+
+
+def _along_main_axis(centres: Array) -> Array:
+    offsets = centres - centres.mean(0)
+    along: Array = np.einsum("ij,j->i", offsets, offsets[0])
     for _ in range(_POWER_STEPS):
         # einsum, since a BLAS call leaves threads spinning on the cores that the kernels need
-        along = np.einsum("ij,j->i", offsets, direction)
         direction = np.einsum("ij,i->j", offsets, along / (np.abs(along).max() or 1))
-    order[:] = order[np.argsort(along)]
-    half = round_up(len(order) // 2, group_size)
-    _bisect(centres, order[:half], group_size)
-    _bisect(centres, order[half:], group_size)
+        along = np.einsum("ij,j->i", offsets, direction)
+    return along

@@ -12,9 +12,10 @@ from keenmeans.points.frame import round_up
 from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import TILE
 
-_BLOCK, _GROUPED_BLOCK = 1024, 4096  # by groups, it takes more rows to fill the tiles
+_BLOCK = 4096  # enough rows that the few which need a group still fill its tiles
 _ROWS_PER_NEIGHBOUR = 1000  # with fewer rows to a centre, distances among centres don't pay
 _NEIGHBOUR_COST = 1e8  # the most cycles for those, which one thread spends
+_BOUND_COST = 6
 _SCORES_PER_GATHER = 32
 _SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
 
@@ -26,6 +27,7 @@ class Nearest:
         self._scorer, self._k, self.ranks = scorer, len(ranks), ranks
         self.rows, self.threads, self.exact_cost = scorer.rows, scorer.threads, scorer.exact_cost
         self.upper = np.zeros(round_up(scorer.count, TILE), np.float32)
+        self.upper[scorer.count :] = -np.inf  # padding is never in doubt
         self.labels = np.zeros(len(self.upper), np.int32)
         padded, groups = len(self.upper), -(-self._k // group_size)
         self.bounds = Bounds(
@@ -43,16 +45,15 @@ class Nearest:
     def _start_afresh(self, centres: Array) -> None:
         self.centres, self._afresh = self._scorer.room_for_centres(self._k, centres.dtype), True
         place_centres(self.rows, self.centres, Source(centres), -1.0)
+        self._share = 1.0  # of all scores, that the last pass computed
         self._rooms: dict[int, tuple[Tiles, Block]] = {}
 
     def _room_for(self, worker: int) -> tuple[Tiles, Block]:
         if worker not in self._rooms:
-            groups, padded = self.bounds.lower.shape
-            size = min(_GROUPED_BLOCK if groups > 1 else _BLOCK, round_up(padded // 16 + 1, TILE))
-            lists = np.zeros((2 + -(-self._k // WORD), size + TILE), np.int32)
-            nearest, floors = np.empty(size, np.float32), np.empty(self._k, np.float32)
-            marked = np.empty(self._k, np.int32)
-            block = Block(size, lists[0], lists[1], nearest, lists[2:], marked, floors)
+            size = min(_BLOCK, round_up(max(len(self.labels) // 16, 256), TILE))
+            lists = np.zeros((4 + -(-self._k // WORD), size + TILE), np.int32)
+            marked, floors = np.empty(self._k + 2, np.int32), np.empty(self._k, np.float32)
+            block = Block(size, lists[0], lists[1], lists[2], lists[3], lists[4:], marked, floors)
             self._rooms[worker] = self._scorer.room_for_tiles(self._k), block
         return self._rooms[worker]
 
@@ -73,6 +74,7 @@ class Nearest:
         note_moves(self.rows, self.centres, self.bounds, cheap and not self._afresh)
         afresh, self._afresh = self._afresh, False
         excess: list[float] = []
+        scores: list[int] = []
         allowed = np.inf if scorer.method == NARROW else scorer.count / 4
 
         def assign(worker: int, start: int, stop: int) -> None:
@@ -87,7 +89,12 @@ class Nearest:
                     stop,
                 )
                 repaid = (scored + _SCORES_PER_GATHER * gathered) / _SCORES_PER_RECHECK
-                excess.append(max(rechecked - repaid, 0))
+                scores.append(scored)
+                if rechecked > repaid:
+                    excess.append(rechecked - repaid)
 
-        spread(assign, scorer.count, scorer.count * scorer.cost(self._k), scorer.threads, TILE)
+        worst = scorer.count * scorer.cost(k)
+        likely = _BOUND_COST * self.bounds.lower.size + self._share * worst
+        spread(assign, scorer.count, likely, self.threads, TILE, worst)
+        self._share = sum(scores) / (scorer.count * k)
         return sum(excess) <= allowed

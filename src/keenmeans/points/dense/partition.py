@@ -29,8 +29,9 @@ class DensePartition(MemoryPartition):
         self._nearest.place(every)
 
     def _move_to_means(self) -> Array:
-        means, empty = self._tally.means, self._members() == 0
-        means.values[empty] = self._nearest.centres.values[empty]
+        means = self._tally.means
+        for empty in (self._members() == 0).nonzero()[0]:
+            means.values[empty] = self._nearest.centres.values[empty]
         self._nearest.place(means.values, self._frame.resolution)
         return means.variances
 

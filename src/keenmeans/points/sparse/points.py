@@ -6,8 +6,8 @@ import numpy as np
 
 from keenmeans.arrays import Array, Ints
 from keenmeans.kernels.rows import Frame
+from keenmeans.kernels.sparse_distances import SparseTable, fill_sparse_table
 from keenmeans.kernels.sparse_rows import SparseRows
-from keenmeans.kernels.sparse_scores import Out, fill_sparse_table
 from keenmeans.points.frame import peak_of
 from keenmeans.points.memory import SAMPLE, MemoryPoints
 from keenmeans.points.partition import measure
@@ -17,7 +17,7 @@ from keenmeans.points.sparse.nearest import SparseNearest
 from keenmeans.points.sparse.partition import SparsePartition
 from keenmeans.simd.threads import spread
 
-_COLUMNS_PER_ENTRY = 20  # with fewer entries, rows don't repay making the centres' images
+_COLUMNS_PER_ENTRY = 20  # with fewer entries, rows don't repay storing the centres by column
 
 
 class SparsePoints(MemoryPoints):
@@ -37,13 +37,17 @@ class SparsePoints(MemoryPoints):
         return float(measure(self._assigned(centres)).errors.sum())
 
     def distances(self, centres: Array) -> Array:
-        store = self._fitted(centres)
-        out = np.empty((self.shape[0], len(centres)), np.result_type(self.precision, centres))
+        store, k = self._store(self._frame_beside(centres), centres, images=False), len(centres)
+        exact = np.empty((self.shape[1] if self._many_entries() else 0, k))
+        np.multiply(centres.T[: len(exact)], store.centres.scales, out=exact)
+        out = np.empty((self.shape[0], k), np.result_type(self.precision, centres))
 
         def fill(_: int, start: int, stop: int) -> None:
-            fill_sparse_table(store.rows, store.centres, Out(out), start, stop)
+            table = SparseTable(exact, np.empty(k), out)
+            fill_sparse_table(store.rows, store.centres, table, start, stop)
 
-        spread(fill, len(out), out.size * store.exact_cost, self.threads)
+        cost = out.size * (5 + store.entries)
+        spread(fill, len(out), cost, self.threads, worst=out.size * store.exact_cost)
         return out
 
     def _store(self, frame: Frame, centres: Array, images: bool) -> CentreStore:
@@ -52,12 +56,12 @@ class SparsePoints(MemoryPoints):
         store.place(np.arange(len(centres)), centres)
         return store
 
-    def _fitted(self, centres: Array) -> CentreStore:
-        images = self.matrix.nnz * _COLUMNS_PER_ENTRY >= self.shape[1]
-        return self._store(self._frame_beside(centres), centres, images)
+    def _many_entries(self) -> bool:
+        return bool(self.matrix.nnz * _COLUMNS_PER_ENTRY >= self.shape[1])
 
     def _assigned(self, centres: Array) -> SparseNearest:
-        nearest = SparseNearest(self._fitted(centres))
+        store = self._store(self._frame_beside(centres), centres, self._many_entries())
+        nearest = SparseNearest(store)
         nearest.assign()
         return nearest
 
