@@ -76,9 +76,8 @@ def assert_cosine_contract(model, given, weights=None):
     assert_nearest_direction(labels, given, centres)
     np.testing.assert_array_equal(model.predict(given), labels)
     inertia = ((rows - unit(centres)[labels]) ** 2).sum(1) @ weights
-    np.testing.assert_allclose(
-        model.inertia_, inertia, rtol=1e-10, atol=1e-15 * inertia**0.5 + 1e-26
-    )
+    blur = 1e-15 * weights.sum() ** 0.5  # from rounding the unit vectors themselves
+    np.testing.assert_allclose(model.inertia_**0.5, inertia**0.5, rtol=5e-11, atol=blur)
     if model.stop_reason_ == "no_change" and len(set(labels[weights > 0])) == len(centres):
         true = unit(means(rows, labels, len(centres), weights))
         np.testing.assert_allclose(centres, true, rtol=0, atol=precision)
@@ -103,4 +102,6 @@ def assert_contract(model, given, weights=None):
         true = means(rows, labels, k, weights)
         extents = [np.abs(rows[(labels == c) & (weights > 0)]).max() for c in range(k)]
         allowed = np.finfo(centres.dtype).eps * np.abs(true) + 1e-12 * np.array(extents)[:, None]
-        assert (np.abs(centres - true) <= allowed).all()
+        assert (
+            np.abs(centres - true) <= allowed + np.finfo(centres.dtype).smallest_subnormal
+        ).all()

@@ -75,7 +75,7 @@ class MemoryPartition(ABC):
         return Moves(self._labeller.centres.shifts[self._positions], radii[self._positions])
 
     def empty_clusters(self) -> Array:
-        return (self._members()[self._positions] == 0).nonzero()[0]
+        return np.nonzero(self._members()[self._positions] == 0)[0]
 
     def farthest_rows(self, count: int) -> Array:
         labeller, frame, count = self._labeller, self._frame, min(count, _MOST_FARTHEST)
