@@ -27,6 +27,12 @@ $(BIN)/python:
 	$(INSTALL) .
 	@touch $@
 
-.venv/dev .venv/bench: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) ".[$(@F)]"
+.venv/dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[dev]"
+	@touch $@
+
+# flspp asks for NumPy 1, but runs on 2. It needs a C++ compiler, and is left out without one.
+.venv/bench: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".[bench]"
+	-$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-deps flspp
 	@touch $@

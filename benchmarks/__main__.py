@@ -1,4 +1,4 @@
-"""python -m benchmarks [SUITE ...] [--only NAME ...] [--data FOLDER] [--rounds N] [--avx2]"""
+"""python -m benchmarks [SUITE ...] [OPTION ...]"""
 
 import argparse
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import llvmlite.binding
 
-from benchmarks import command, dense, inputs, kinds, limits
+from benchmarks import command, dense, inputs, kinds, known, limits, quality
 from keenmeans.simd.target import TARGET
 from keenmeans.simd.threads import default_threads
 
@@ -18,6 +18,12 @@ SUITES = {
     "seeding": dense.seeding,
     "predict": dense.predict,
     "memory": dense.memory,
+    "default": quality.default,
+    "tiny": quality.tiny,
+    "line": quality.one_column,
+    "curves": quality.curves,
+    "truth": known.truth,
+    "optima": known.optima,
     "sparse": kinds.sparse,
     "cosine": kinds.cosine,
     "types": kinds.types,
@@ -34,9 +40,9 @@ HELD_TO_AVX2 = {
 
 
 def cases(folder, only):
-    known = inputs.MAIN_CASES + inputs.FURTHER_CASES
+    listed = inputs.MAIN_CASES + inputs.FURTHER_CASES
     others = [(file.stem, 100) for file in folder.glob("*.npy") if file.stem not in inputs.MAKERS]
-    for name, k in known + sorted(others):
+    for name, k in listed + sorted(others):
         if not only or name in only:
             try:
                 yield name, inputs.load(name, folder), k
@@ -54,6 +60,9 @@ def main():
         default=Path(__file__).parent / "data",
         help="where inputs are kept; any other .npy file there is run with k=100",
     )
+    parser.add_argument(
+        "--sets", type=Path, help="a folder of labelled sets and published optima: see the docs"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold us and scikit-learn to AVX2")
     options = parser.parse_args()
@@ -67,7 +76,9 @@ def main():
         f"{processor}, {default_threads()} threads, {TARGET.lanes} lanes, {TARGET.byte_dot.value}"
     )
     for suite in options.suites or SUITES:
-        SUITES[suite](cases(options.data, options.only), options.rounds)
+        from_sets = SUITES[suite].__module__ == known.__name__
+        given = options.sets if from_sets else cases(options.data, options.only)
+        SUITES[suite](given, options.rounds)
 
 
 main()

@@ -1,13 +1,20 @@
-"""Lloyd's iterations and the final labels in each library, at its best settings."""
+"""Each library at its best settings: for Lloyd's iterations, and for whole fits."""
 
+import time
+from importlib import import_module
 from importlib.util import find_spec
+from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 import sklearn.cluster
 
 import keenmeans
+from benchmarks.timing import settle
+from keenmeans.inputs import as_points
 
 ITERATIONS = 25
+_QUICK, _TURNS = 50_000, 3
 _PRUNED_COLUMNS = 32  # the two SuperKMeans prune by columns, and need at least this many
 
 
@@ -62,3 +69,53 @@ def lloyd_rivals(rows, start):
         rivals["SuperKMeans/f32"] = lambda: _superkmeans(singles, k, "f32")
         rivals["SuperKMeans/sq8"] = lambda: _superkmeans(singles, k, "sq8")
     return rivals
+
+
+def quality_rivals():
+    """Makers of whole estimators, each from k and a seed, at their own defaults."""
+
+    def maker(kind, **options):
+        return lambda k, seed: kind(n_clusters=k, random_state=seed, **options)
+
+    rivals = {
+        "keenmeans": maker(keenmeans.KMeans),
+        "scikit-learn": maker(sklearn.cluster.KMeans),
+        "scikit-learn, n_init=10": maker(sklearn.cluster.KMeans, n_init=10),
+    }
+    if find_spec("bkmeans"):
+        rivals["bkmeans"] = maker(import_module("bkmeans").BKMeans)
+    if find_spec("flspp"):
+        rivals["flspp"] = maker(import_module("flspp").FLSpp)
+    return rivals
+
+
+def refined(effort):
+    return lambda k, seed: keenmeans.KMeans(k, refine=effort, random_state=seed)
+
+
+class Outcome(NamedTuple):
+    seconds: float
+    error: float  # measured by us, since a peer's own may be rounded
+    centres: np.ndarray
+
+
+def contest(rivals, rows, k, seeds):
+    """For each rival, an outcome for each seed."""
+    outcomes = {name: [] for name in rivals}
+    for name, make in rivals.items():  # a first run compiles kernels and starts threads
+        if name.startswith("keenmeans") or rows.size < _QUICK:
+            make(k, 0).fit(rows)
+    for turn in np.array_split(np.arange(seeds), min(seeds, _TURNS)):
+        for name, make in rivals.items():
+            settle()
+            for seed in turn.tolist():
+                model, began = make(k, seed), time.perf_counter()
+                model.fit(rows)
+                seconds, centres = time.perf_counter() - began, np.asarray(model.cluster_centers_)
+                error = as_points(rows).error(np.ascontiguousarray(centres))
+                outcomes[name].append(Outcome(seconds, error, centres))
+    return outcomes
+
+
+def mean(outcomes, field):
+    return fmean(getattr(outcome, field) for outcome in outcomes)

@@ -7,6 +7,10 @@ _SETTLE = 0.15  # seconds for the last rival's threads to stop spinning
 _HOPELESS = 2  # a peer this many times slower than the best isn't run again
 
 
+def settle():
+    time.sleep(_SETTLE)
+
+
 def race(rivals, rounds):
     """Each rival's best time. They take turns, so a slow spell on the machine falls on all.
 
@@ -20,7 +24,7 @@ def race(rivals, rounds):
             peers = [seconds for peer, seconds in best.items() if peer != ours]
             if name in best and name != ours and best[name] > _HOPELESS * min(peers):
                 continue
-            time.sleep(_SETTLE)
+            settle()
             began = time.perf_counter()
             run()
             seconds = time.perf_counter() - began

@@ -92,7 +92,7 @@ def assert_contract(model, given, weights=None):
     assert_nearest(labels, rows, centres)
     np.testing.assert_array_equal(model.predict(given), labels)
     with np.errstate(over="ignore"):
-        inertia = ((rows - centres[labels]) ** 2).sum(1) @ weights
+        inertia = ((rows - centres[labels]) ** 2).sum(1)[weights > 0] @ weights[weights > 0]
     np.testing.assert_allclose(model.inertia_, inertia, rtol=1e-10, atol=1e-300)
     filled = len(set(labels[weights > 0].tolist()))
     assert filled == min(k, len(np.unique(rows[weights > 0], axis=0)))

@@ -109,7 +109,7 @@ def test_a_column_out_of_range_is_refused():
 
 
 def peak_memory(model, given):
-    model.fit(given[:2000]).predict(given[:2000])  # compiling takes memory too
+    model.fit(given).predict(given[:2000])  # compiling takes memory too
     tracemalloc.start()
     model.fit(given).predict(given)
     peak = tracemalloc.get_traced_memory()[1]
@@ -130,8 +130,10 @@ def test_an_array_is_never_copied_whole(dtype, share, metric, random):
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_a_sparse_matrix_is_never_made_dense(metric, random):
     given = sparse.random_array((50_000, 50_000), density=2e-4, format="csr", rng=random)
-    model = KMeans(5, metric=metric, max_iter=2, random_state=0, n_threads=2)
+    model = KMeans(5, metric=metric, max_iter=2, refine="none", random_state=0, n_threads=2)
     assert peak_memory(model, given) < 25e6
+    # Refining holds twice the centres, and a copy of the best.
+    assert peak_memory(model.set_params(refine="standard"), given) < 2 * 25e6
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array, pd.DataFrame, pl.DataFrame])

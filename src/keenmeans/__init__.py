@@ -14,7 +14,7 @@ __all__ = ["KMeans", "k_means", "kmeans_plusplus"]
 def __getattr__(name: str) -> Any:
     # On demand, since scikit-learn takes a second to import and the command doesn't need it.
     if name in __all__:
-        return getattr(import_module("keenmeans.functions"), name)
+        return globals().setdefault(name, getattr(import_module("keenmeans.functions"), name))
     raise AttributeError(f"module 'keenmeans' has no attribute {name!r}")
 
 

@@ -44,6 +44,9 @@ class _Printer(Observer):
     def started(self, start: int, starts: int) -> None:
         print(f"Start {start} of {starts}")
 
+    def refining(self) -> None:
+        print("Refining")
+
     def iterated(self, number: int, iteration: Iteration) -> None:
         print(f"Iteration {number}: {iteration.moved} rows moved, shift {iteration.shift:.6g}")
 
@@ -62,7 +65,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         The number of starts, of which the best is kept. "auto" is 10 for "random" and for a
         callable, and otherwise 1.
     max_iter : int, default=300
-        The most iterations in one start. A fit that this cuts short warns.
+        The most iterations in one descent. A fit that this cuts short warns.
     tol : float, default=1e-4
         Stop when the centres' squared moves, each divided by its own cluster's variance per
         column, add up to no more than this. With 0, run until no label changes.
@@ -71,6 +74,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     random_state : int, RandomState or None, default=None
     copy_x, algorithm
         Accepted for scikit-learn's sake. X is never written to, and kernels are chosen for you.
+    refine : {"auto", "none", "standard", "thorough"}, default="auto"
+        How hard to look for a better optimum than the best start's. It never makes the result
+        worse. "auto" is "standard", but "none" if `init` is an array or a callable, or if a
+        lowered `max_iter` cut the start short. With one column, refining is exact.
     metric : {"euclidean", "cosine"}, default="euclidean"
         "cosine" is spherical k-means: all distances are between rows and centres scaled to unit
         length. A zero row gets label 0, and counts for nothing else.
@@ -88,8 +95,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     converged_ : bool
     stop_reason_ : {"no_change", "tol", "max_iter"}
     history_ : list of named tuples (moved, shift, seconds)
-        For each iteration of the best start: the rows that changed cluster, the root of the
-        centres' summed squared moves, and the time taken.
+        For each iteration of the descent that gave the result: the rows that changed cluster, the
+        root of the centres' summed squared moves, and the time taken.
     n_features_in_, feature_names_in_
         As in scikit-learn.
 
@@ -115,6 +122,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         random_state: int | np.random.RandomState | None = None,
         copy_x: bool = True,
         algorithm: str = "lloyd",
+        refine: str = "auto",
         metric: str = "euclidean",
         n_threads: int | None = None,
     ) -> None:
@@ -127,6 +135,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.random_state = random_state
         self.copy_x = copy_x
         self.algorithm = algorithm
+        self.refine = refine
         self.metric = metric
         self.n_threads = n_threads
 
@@ -136,7 +145,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
             raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}.")
         points = self._points(X, sample_weight, reset=True)
         settings = Settings(
-            self.n_clusters, self._start(points), self.n_init, self.max_iter, self.tol
+            self.n_clusters, self._start(points), self.n_init, self.max_iter, self.tol, self.refine
         )
         if settings.given_start and self.n_init not in ("auto", 1):
             warnings.warn(
@@ -184,7 +193,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def _points(self, X: Any, weights: Any, reset: bool) -> MemoryPoints:
         values = as_array(X, self)
-        unnamed = values is X and not reset and not hasattr(self, "feature_names_in_")
+        unnamed = values is X and not hasattr(self, "feature_names_in_")
+        if unnamed and reset:
+            self.n_features_in_ = X.shape[1]
         # These checks take longer than predicting a row, so they are skipped where they must pass.
         if not (unnamed and X.shape[1] == getattr(self, "n_features_in_", None)):
             validate_data(

@@ -26,7 +26,7 @@ def test_equal_weights_go_by_centre():
 
 def test_rounding_in_one_column_does_not_decide_the_order():
     centres = np.array([[0.1, 5], [np.nextafter(0.1, 1), 1], [3, 3]])
-    assert canonical_order(np.ones(3), centres).tolist() == [1, 0, 2]
+    assert canonical_order(np.ones(3), centres) == [1, 0, 2]
 
 
 def test_a_given_start_keeps_its_order():

@@ -89,7 +89,16 @@ def test_long_work_shows_a_bar_on_a_terminal(command, monkeypatch):
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setattr(progress, "_PATIENCE", 0)
-    assert "rows moved" in command("fit p.csv -k 3 --n-init 20 --json")[2]
+    assert "rows moved" in command("fit p.csv -k 3 --n-init 20 --refine none --json")[2]
+    assert "Refining" in command("fit p.csv -k 3 --n-init 20 --json")[2]
+
+
+def test_refining_lowers_the_error(command):
+    none, auto, thorough = (
+        json.loads(command(f"fit p.csv -k 20 --json {option}")[1])["inertia"]
+        for option in ("--refine none", "", "--refine thorough")
+    )
+    assert none > auto >= thorough
 
 
 @pytest.mark.parametrize(

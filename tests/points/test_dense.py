@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from keenmeans import KMeans
+from tests import samples
 
 
 @pytest.mark.filterwarnings("ignore:Stopped at max_iter")
@@ -26,6 +27,17 @@ def test_extra_memory_is_half_the_input_and_40_bytes_a_row(count, columns, k, dt
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak <= rows.nbytes / 2 + 40 * count + 8 * (8 * k * columns)
+
+
+@pytest.mark.parametrize(("count", "columns", "k"), [(600_000, 2, 20), (100_000, 48, 30)])
+def test_refining_stays_within_that_memory(count, columns, k, random):
+    rows = samples.blobs(random, count, columns)
+    model = KMeans(k, tol=0.01, random_state=0, n_threads=2).fit(rows)
+    tracemalloc.start()
+    model.fit(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak <= rows.nbytes / 2 + 40 * count
 
 
 def test_a_range_too_wide_for_float64_is_refused(random):

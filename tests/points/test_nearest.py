@@ -24,12 +24,12 @@ def work(monkeypatch):
 @pytest.mark.parametrize(("columns", "k"), [(2, 8), (100, 200)])
 def test_bounds_skip_most_scores(columns, k, work, random):
     rows = samples.blobs(random, 10_000, columns).astype(np.float32)
-    model = KMeans(k, random_state=0, tol=0).fit(rows)
+    model = KMeans(k, random_state=0, tol=0, refine="none").fit(rows)
     assert np.sum(work, 0)[1] < 0.4 * len(rows) * k * model.n_iter_
 
 
 def test_a_loose_kernel_gives_way_to_a_sharper_one(work, random):
     rows = samples.far_groups(random, 4000, 32).astype(np.float32)
-    model = KMeans(60, random_state=0, tol=0, n_threads=1).fit(rows)
+    model = KMeans(60, random_state=0, tol=0, refine="none", n_threads=1).fit(rows)
     assert np.sum(work[2:], 0)[2] < 3 * len(rows) * model.n_iter_
     oracle.assert_contract(model, rows)

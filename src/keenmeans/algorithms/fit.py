@@ -1,11 +1,9 @@
-"""A whole fit: several starts, and the best of them."""
-
-import math
+"""A whole fit: several starts, and a refinement of the best."""
 
 import numpy as np
 
-from keenmeans.algorithms.lloyd import Descent
-from keenmeans.algorithms.numbering import renumber
+from keenmeans.algorithms.incumbent import Incumbent
+from keenmeans.algorithms.refinement import EFFORTS, refine, solve_line
 from keenmeans.algorithms.results import Observer, Result
 from keenmeans.algorithms.seeding import SEEDERS
 from keenmeans.algorithms.settings import Settings
@@ -22,14 +20,19 @@ def fit(
     points: Points, settings: Settings, random: np.random.RandomState, observer: Observer
 ) -> Result:
     check_enough_rows(points, settings.n_clusters)
-    best, least = None, math.inf
+    best = Incumbent(points, settings, observer)
+    if points.shape[1] == 1 and not points.cosine and settings.needs_no_start:
+        observer.refining()
+        if solve_line(points, best, settings.n_clusters):
+            return best.result
     for start in range(settings.starts):
         observer.started(start + 1, settings.starts)
-        centres = _starting_centres(points, settings, random, observer)
-        if found := _descend(points, centres, settings, observer, least):
-            best, least = found
-    assert best is not None
-    return best
+        best.release()
+        best.offer(_starting_centres(points, settings, random, observer))
+    for effort in settings.efforts(best.result.converged):
+        observer.refining()
+        refine(points, best, EFFORTS[effort], random)
+    return best.result
 
 
 def _starting_centres(
@@ -50,20 +53,3 @@ def _starting_centres(
             "Check init."
         )
     return points.as_centres(given)
-
-
-def _descend(
-    points: Points, centres: Array, settings: Settings, observer: Observer, to_beat: float
-) -> tuple[Result, float] | None:
-    descent = Descent(points, centres, settings, observer)
-    reason = descent.run()
-    measures = descent.partition.measure()
-    if measures.cost >= to_beat:
-        return None
-    if not settings.given_start:
-        reason, measures = renumber(descent, reason, measures)
-    labels, history = descent.partition.labels(), tuple(descent.history)
-    result = Result(
-        descent.partition.centres(), labels, measures.weights, measures.errors, reason, history
-    )
-    return result, measures.cost

@@ -6,7 +6,7 @@ from time import perf_counter
 from keenmeans.algorithms.results import Iteration, Observer, StopReason
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
-from keenmeans.points.protocol import Moves, Points
+from keenmeans.points.protocol import Moves, Partition, Points
 
 
 class Descent:
@@ -21,8 +21,10 @@ class Descent:
         self.partition = points.partition(centres)
         self.assign()
 
-    def run(self) -> StopReason:
-        while len(self.history) < self._settings.max_iter:
+    def run(self, pause: int | None = None) -> StopReason:
+        """A `pause` after that many iterations reads as "max_iter", and a later call goes on."""
+        most = self._settings.max_iter
+        while len(self.history) < (most if pause is None else min(pause, most)):
             moves = self.partition.move_to_means()
             shift = math.hypot(*moves.shifts.tolist())
             self._record(shift)
@@ -59,3 +61,10 @@ class Descent:
         self.history.append(Iteration(self.moved, shift, now - self._clock))
         self._clock = now
         self._observer.iterated(len(self.history), self.history[-1])
+
+
+def quiet_descent(points: Points, centres: Array, iterations: int) -> Partition:
+    """A few iterations on the way to something else."""
+    descent = Descent(points, centres, Settings(len(centres)), Observer())
+    descent.run(iterations)
+    return descent.partition

@@ -57,5 +57,8 @@ class Observer:
     def seeded(self, seeds: int) -> None:
         pass
 
+    def refining(self) -> None:
+        pass
+
     def iterated(self, number: int, iteration: Iteration) -> None:
         pass

@@ -7,9 +7,10 @@ import numpy as np
 
 from keenmeans.algorithms.results import Observer
 from keenmeans.arrays import Array
-from keenmeans.points.protocol import Coverage, Points
+from keenmeans.points.protocol import SUMMARY_SHRINKS, Coverage, Points
 
 _DRAWS = 8  # rounds of drawing by weight, before the rest are drawn by distance
+_ROWS_PER_SEED, _LEAST_SUMMARY = 16, 8192
 
 
 def _grow(
@@ -51,6 +52,24 @@ def greedy_plus_plus(
     return _grow(points, _first_row(points, random), k, trials, propose, observer)
 
 
+def quick_plus_plus(
+    points: Points, k: int, random: np.random.RandomState, observer: Observer
+) -> list[int]:
+    """With many rows to a seed, a summary gives seeds as good in a fraction of the time. It is
+    drawn by the distances to a few random rows, so that it keeps those far from the rest."""
+    least = max(_ROWS_PER_SEED * k, _LEAST_SUMMARY)
+    if (size := min(2 * least, points.shape[0] // SUMMARY_SHRINKS)) >= least:
+        partition = points.partition(points.take(points.draw(random.random_sample(4 + k // 16))))
+        partition.assign()
+        if (measures := partition.measure()).cost:
+            rows, weights = partition.summarise(measures, size, int(random.randint(2**31)))
+            del partition
+            seeds = greedy_plus_plus(points.subset(rows, weights), k, random, observer)
+            if len(set(seeds)) == k:
+                return [int(rows[seed]) for seed in seeds]
+    return greedy_plus_plus(points, k, random, observer)
+
+
 def farthest_first(
     points: Points, k: int, random: np.random.RandomState, observer: Observer
 ) -> list[int]:
@@ -77,7 +96,7 @@ def distinct_random(
 
 
 SEEDERS: dict[str, Callable[[Points, int, np.random.RandomState, Observer], list[int]]] = {
-    "k-means++": greedy_plus_plus,
+    "k-means++": quick_plus_plus,
     "random": distinct_random,
     "farthest": farthest_first,
 }

@@ -11,6 +11,8 @@ import numpy as np
 from keenmeans.arrays import Array
 
 SEEDINGS = ("k-means++", "random", "farthest")
+REFINEMENTS = ("auto", "none", "standard", "thorough")
+MAX_ITER = 300
 
 Start = str | Array | Callable[[int, np.random.RandomState], Array]
 
@@ -25,8 +27,9 @@ class Settings:
     n_clusters: int
     init: Start = "k-means++"
     n_init: int | str = "auto"
-    max_iter: int = 300
+    max_iter: int = MAX_ITER
     tol: float = 1e-4
+    refine: str = "auto"
 
     def __post_init__(self) -> None:
         check_count("n_clusters", self.n_clusters)
@@ -37,6 +40,10 @@ class Settings:
             raise ValueError(f"tol must be a number of at least 0, not {self.tol!r}.")
         if isinstance(self.init, str) and self.init not in SEEDINGS:
             raise ValueError(f"init must be one of {', '.join(SEEDINGS)}, not {self.init!r}.")
+        if not isinstance(self.refine, str) or self.refine not in REFINEMENTS:
+            raise ValueError(
+                f"refine must be one of {', '.join(REFINEMENTS)}, not {self.refine!r}."
+            )
 
     @property
     def given_start(self) -> bool:
@@ -49,3 +56,17 @@ class Settings:
         if self.n_init == "auto":
             return 10 if callable(self.init) or self.init == "random" else 1
         return int(self.n_init)
+
+    @property
+    def needs_no_start(self) -> bool:
+        """Whether an exact method may stand in: refining is certain, and no start is the user's."""
+        return isinstance(self.init, str) and bool(self.efforts(converged=False))
+
+    def efforts(self, converged: bool) -> tuple[str, ...]:
+        """The refinements to run in turn, once the best start has ended."""
+        cut_short = not converged and self.max_iter < MAX_ITER
+        if self.refine == "auto":
+            return ("standard",) if isinstance(self.init, str) and not cut_short else ()
+        return {"none": (), "standard": ("standard",), "thorough": ("standard", "thorough")}[
+            self.refine
+        ]

@@ -36,6 +36,10 @@ def fit(
     init: Annotated[
         Literal["k-means++", "random", "farthest"], typer.Option(help="How to choose the start.")
     ] = "k-means++",
+    refine: Annotated[
+        Literal["auto", "none", "standard", "thorough"],
+        typer.Option(help="How hard to look for a better optimum."),
+    ] = "auto",
     metric: Annotated[
         Literal["euclidean", "cosine"], typer.Option(help="Cosine compares only directions.")
     ] = "euclidean",
@@ -45,7 +49,7 @@ def fit(
             min=1, help="Keep the best of this many starts.", show_default="1; random: 10"
         ),
     ] = None,
-    max_iter: Annotated[int, typer.Option(min=1, help="The most iterations in a start.")] = 300,
+    max_iter: Annotated[int, typer.Option(min=1, help="The most iterations in a descent.")] = 300,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed for the start.")] = 0,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
@@ -57,7 +61,7 @@ def fit(
     from keenmeans.tables.reading import read_table
     from keenmeans.tables.writing import check_destination, write_labels
 
-    settings = Settings(k, init, n_init or "auto", max_iter)
+    settings = Settings(k, init, n_init or "auto", max_iter, refine=refine)
     if out:
         check_destination(out, file)
     table = read_table(file)

@@ -34,6 +34,10 @@ class Display(Observer):
     def started(self, start: int, starts: int) -> None:
         self._start = f"Start {start} of {starts}: " * (starts > 1)
 
+    def refining(self) -> None:
+        self._start = "Refining: "
+        self._show("searching", 0, 1)
+
     def seeded(self, seeds: int) -> None:
         k = self._settings.n_clusters
         self._show(f"Seed {seeds:,} of {k:,}", seeds, k)

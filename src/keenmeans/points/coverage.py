@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from operator import add, sub
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,7 @@ class MemoryCoverage(ABC):
     def draw(self, shares: Doubles) -> Array:
         rows = np.empty(len(shares), np.int64)
         draw_rows(self.rows.frame, self.cover, Draws(shares, rows))
-        return rows[rows >= 0]
+        return rows if rows[0] >= 0 else rows[:0]
 
     def farthest(self) -> Array:
         row = self.cover.squares.argmax()
@@ -78,15 +79,16 @@ class MemoryCoverage(ABC):
     def _best_of(self, candidates: Array) -> int:
         self._place(candidates)
         self._try()
-        gains, doubts = self.cover.gains.sum(0)
-        close = gains + doubts >= (gains - doubts).max() * _TIE
-        if len(set(candidates[close].tolist())) == 1:
-            return int(close.argmax())
+        gains, doubts = np.add.reduce(self.cover.gains).tolist()
+        sure = max(map(sub, gains, doubts)) * _TIE
+        close = [i for i, most in enumerate(map(add, gains, doubts)) if most >= sure]
+        if len({candidates[i] for i in close}) == 1:
+            return close[0]
         # Estimates too close to call are made exact, so no kernel's rounding picks a seed.
-        for candidate in np.flatnonzero(close).tolist():
+        for candidate in close:
             self._on_marked_rows(measure_gain, candidate)
-        gains = self.cover.gains[:, GAIN].sum(0)
-        return int((close & (gains >= gains[close].max() * _TIE)).argmax())
+        gains = self.cover.gains[:, GAIN].sum(0)[close]
+        return close[int((gains >= gains.max() * _TIE).argmax())]
 
     def _add(self, candidate: int) -> None:
         self._on_marked_rows(add_seed, self.seeds, candidate)

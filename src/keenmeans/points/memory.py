@@ -133,6 +133,12 @@ class MemoryPoints(ABC):
         values = self._dense(rows)
         return np.asarray(unit_rows(values) if self.cosine else values, self.precision)
 
+    def weights(self) -> Doubles | None:
+        return self.frame.weights[: self.frame.n_rows] if len(self.frame.weights) else None
+
+    def subset(self, rows: Array, weights: Doubles) -> "MemoryPoints":
+        return type(self)(self.matrix[rows], weights, self.cosine, self.threads)
+
     def draw(self, shares: Doubles) -> Array:
         if not len(self.frame.weights):
             return (shares * self.frame.n_rows).astype(np.int64)

@@ -6,13 +6,17 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from keenmeans.arrays import Array, Floats, Ints
+from keenmeans.arrays import Array, Doubles, Floats, Ints
 from keenmeans.kernels.errors import Errors, Farthest, add_errors, keep_farthest
+from keenmeans.kernels.summary import Lottery, draw_summary
+from keenmeans.kernels.sums import MEMBERS, WEIGHT
 from keenmeans.points.protocol import Measures, Moves
-from keenmeans.simd.threads import run, split, spread, useful_threads
+from keenmeans.simd.threads import Task, run, split, spread, useful_threads
 
 _MOST_FARTHEST = 1024  # the kernel's list is kept by insertion
 _PART = 8192
+_TINY = 1e-290
+_NONE = np.empty(0, np.int64)
 
 
 class Labeller(Protocol):
@@ -27,22 +31,30 @@ class Labeller(Protocol):
     exact_cost: float  # cycles for one exact distance
 
 
+def _by_parts(labeller: Labeller, size: int, task: Task) -> None:
+    """The parts are not set by the threads, so neither are the bits of what they add up to."""
+    count = labeller.rows.frame.n_rows
+    spans = [(start, min(start + size, count)) for start in range(0, count, size)]
+    run(task, spans, useful_threads(count * labeller.exact_cost, labeller.threads))
+
+
 def measure(labeller: Labeller) -> Measures:
-    """Each cluster's weight and sum of squares, by position."""
+    """By position."""
     frame, k = labeller.rows.frame, len(labeller.ranks)
-    size = max(_PART, 16 * k)  # not set by the threads, so neither are the sums' bits
+    size = max(_PART, 16 * k)
     parts = np.zeros((-(-frame.n_rows // size), 2, k))
 
     def add_part(_: int, start: int, stop: int) -> None:
         errors = Errors(labeller.labels, *parts[start // size])
         add_errors(labeller.rows, labeller.centres, errors, start, stop)
 
-    spans = [(start, min(start + size, frame.n_rows)) for start in range(0, frame.n_rows, size)]
-    run(add_part, spans, useful_threads(frame.n_rows * labeller.exact_cost, labeller.threads))
+    _by_parts(labeller, size, add_part)
     weights, squares = parts.sum(0)
     power = round(2 * math.log2(frame.scale) + math.log2(frame.weight_scale))
     with np.errstate(over="ignore"):
-        return Measures(weights / frame.weight_scale, np.ldexp(squares, -power), math.fsum(squares))
+        radii = np.sqrt(squares / np.maximum(weights, _TINY)) / frame.scale
+        errors = np.ldexp(squares, -power)
+        return Measures(weights / frame.weight_scale, errors, radii, math.fsum(squares))
 
 
 class MemoryPartition(ABC):
@@ -61,8 +73,11 @@ class MemoryPartition(ABC):
         """Returns the clusters' scaled variances, by position."""
 
     @abstractmethod
-    def _members(self) -> Array:
-        """How many rows with weight each cluster has, by position."""
+    def _totals(self) -> Doubles:
+        """The clusters' totals, as in `kernels.sums`, by position."""
+
+    def _members(self) -> Doubles:
+        return self._totals()[:, MEMBERS]
 
     def centres(self) -> Array:
         return np.asarray(self._labeller.centres.values[self._positions])
@@ -75,7 +90,12 @@ class MemoryPartition(ABC):
         return Moves(self._labeller.centres.shifts[self._positions], radii[self._positions])
 
     def empty_clusters(self) -> Array:
-        return np.nonzero(self._members()[self._positions] == 0)[0]
+        members = self._members()
+        return (
+            _NONE
+            if np.count_nonzero(members) == len(members)
+            else np.flatnonzero(members[self._positions] == 0)
+        )
 
     def farthest_rows(self, count: int) -> Array:
         labeller, frame, count = self._labeller, self._frame, min(count, _MOST_FARTHEST)
@@ -85,9 +105,25 @@ class MemoryPartition(ABC):
             keep_farthest(labeller.rows, labeller.centres, farthest, *span)
         return np.asarray(rows[squares > frame.resolution])
 
+    def weights(self) -> Doubles:
+        return np.asarray(self._totals()[self._positions, WEIGHT])
+
     def measure(self) -> Measures:
-        weights, errors, cost = measure(self._labeller)
-        return Measures(weights[self._positions], errors[self._positions], cost)
+        return measure(self._labeller).reordered(self._positions)
+
+    def summarise(self, measures: Measures, size: int, seed: int) -> tuple[Array, Doubles]:
+        labeller, weights, drawn = self._labeller, self._totals()[:, WEIGHT], {}
+        bases = size / (2 * np.count_nonzero(weights)) / np.maximum(weights, _TINY)
+
+        def draw_part(_: int, start: int, stop: int) -> None:
+            room = np.empty(stop - start, np.int64), np.empty(stop - start)
+            lottery = Lottery(labeller.labels, 2 * measures.cost / size, bases, seed, *room)
+            count = draw_summary(labeller.rows, labeller.centres, lottery, start, stop)
+            drawn[start, stop] = lottery.rows[:count].copy(), lottery.weights[:count].copy()
+
+        _by_parts(labeller, _PART, draw_part)
+        rows, kept = zip(*(drawn[span] for span in sorted(drawn)), strict=True)
+        return np.concatenate(rows), np.concatenate(kept)
 
     def renumber(self, order: Array) -> None:
         self._positions = self._positions[order]

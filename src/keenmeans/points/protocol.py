@@ -5,6 +5,8 @@ from typing import NamedTuple, Protocol
 
 from keenmeans.arrays import Array, Doubles, Ints
 
+SUMMARY_SHRINKS = 6  # a summary has at most this fraction of the rows, which bounds its memory
+
 
 class Moves(NamedTuple):
     shifts: Doubles  # how far each centre went
@@ -14,7 +16,11 @@ class Moves(NamedTuple):
 class Measures(NamedTuple):
     weights: Doubles  # each cluster's total
     errors: Doubles  # each cluster's weighted sum of squares
-    cost: float  # their sum, in units of the points' own in which it can't overflow or vanish
+    radii: Doubles  # root mean square distance from each centre to its rows
+    cost: float  # the errors' sum, in units of the points' own in which it can't overflow or vanish
+
+    def reordered(self, order: Array) -> "Measures":
+        return Measures(self.weights[order], self.errors[order], self.radii[order], self.cost)
 
 
 class Partition(Protocol):
@@ -42,7 +48,16 @@ class Partition(Protocol):
         Empty only if every row lies on a centre.
         """
 
+    def weights(self) -> Doubles:
+        """The clusters' weights, up to a common factor. Quicker than `measure`."""
+
     def measure(self) -> Measures: ...
+
+    def summarise(self, measures: Measures, size: int, seed: int) -> tuple[Array, Doubles]:
+        """The numbers of about `size` rows, with weights that let them stand for all.
+
+        Half are drawn by error, and half evenly from the clusters, so rare and far rows are kept.
+        """
 
     def renumber(self, order: Array) -> None:
         """Cluster `order[i]` becomes cluster i."""
@@ -67,11 +82,20 @@ class Coverage(Protocol):
 
 
 class Points(Protocol):
+    cosine: bool
+    threads: int
+
     @property
     def shape(self) -> tuple[int, int]: ...
 
     def take(self, rows: Sequence[int] | Array) -> Array:
         """These rows as centres: dense, in the centres' precision, and with cosine of length 1."""
+
+    def weights(self) -> Doubles | None:
+        """The rows' weights, scaled to 1 at most; None if all are 1."""
+
+    def subset(self, rows: Array, weights: Doubles) -> "Points":
+        """A copy of these rows in memory, with new weights."""
 
     def draw(self, shares: Doubles) -> Array:
         """For each uniform number, a row drawn by weight."""

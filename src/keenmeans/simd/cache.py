@@ -23,11 +23,18 @@ from numba.core.compiler import CompileResult
 
 from keenmeans.simd import target
 
+_HERE = Path(__file__).parent
+
 
 @cache
 def _sources(*folders: Path) -> str:
-    files = sorted(file for folder in folders for file in folder.glob("*.py"))
+    files = sorted(file for folder in folders for file in folder.rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _layer(file: Path) -> Path:
+    """The folder beside this one that holds the file, at any depth; or else the file's own."""
+    return next((folder for folder in file.parents if folder.parent == _HERE.parent), file.parent)
 
 
 class KernelCache(NullCache):
@@ -55,7 +62,7 @@ class KernelCache(NullCache):
         except RuntimeError:
             return []
         ingredients = (
-            _sources(Path(__file__).parent, Path(self._function.__code__.co_filename).parent),
+            _sources(_HERE, _layer(Path(self._function.__code__.co_filename))),
             signature,
             context.codegen().magic_tuple(),
             target.TARGET,

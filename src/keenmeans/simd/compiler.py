@@ -1,5 +1,6 @@
 """The two decorators that kernels are written with: `kernel` and `inline`."""
 
+import gc
 import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -54,6 +55,15 @@ class _KernelCompiler(compiler.Compiler):
         super().__init__(*args)
         self.state.library = _Finished(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
+
+    def compile_extra(self, function: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # Numba makes so many objects that collecting takes a fifth of the time
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
 
 
 def kernel(function: Function) -> Function:

@@ -1,6 +1,7 @@
 """Moving vectors to and from views."""
 
 from collections.abc import Iterator
+from ctypes import addressof, c_char
 from functools import reduce
 from typing import Any
 
@@ -23,7 +24,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
     for length in shape:
         size *= length
     room = np.zeros(size + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.ctypes.data % CACHE_LINE)
+    return np.ndarray(shape, dtype, room, -addressof(c_char.from_buffer(room.data)) % CACHE_LINE)
 
 
 def read(builder: ir.IRBuilder, pointer: ir.Value, lanes: int) -> ir.Value:

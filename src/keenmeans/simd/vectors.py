@@ -108,6 +108,7 @@ def _comparison(sign: str) -> Callable[..., ir.Value]:
 for _name in ("add", "sub", "mul", "and_", "or_", "xor"):
     _define_operator(getattr(operator, _name), _arithmetic(_name))
     _define_operator(getattr(operator, f"i{_name.rstrip('_')}"), _arithmetic(_name))
+_define_operator(operator.truediv, _arithmetic("div"))  # of floats only
 _define_operator(operator.lshift, _arithmetic("shl"))
 _define_operator(operator.rshift, _arithmetic("lshr"))  # fills with zeros
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}.items():

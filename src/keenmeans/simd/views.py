@@ -7,6 +7,7 @@ writable. Under NUMBA_BOUNDSCHECK=1 every access is checked, vector loads and st
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -126,6 +127,17 @@ def of_width(_: Any, matrix: Any, width: Any) -> Typed:
     return matrix(matrix, width), lambda _, builder, __, args: set_width(
         builder, args[0], width.literal_value
     )
+
+
+@primitive
+def flat(_: Any, view: Any) -> Typed:
+    """All of a view's elements in one line."""
+
+    def emit(_: Any, builder: ir.IRBuilder, __: Any, args: list[ir.Value]) -> ir.Value:
+        size = reduce(builder.mul, shape_of(builder, args[0]))
+        return make_view(builder, builder.extract_value(args[0], 0), [size])
+
+    return View(view.dtype, 1)(view), emit
 
 
 @primitive

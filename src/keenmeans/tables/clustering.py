@@ -73,9 +73,13 @@ def cluster_table(
 def rehearse(clustering: Clustering) -> None:
     """Compile the kernels that only some fits of such rows need, so that no later one waits.
 
-    These rows are many and wide, their seeds tie, and they leave a cluster empty.
+    The first rows are many and wide, their seeds tie, and they leave a cluster empty. The
+    others take each kind of refinement.
     """
-    rows = np.eye(16, dtype=clustering.prepared.values.dtype)[np.arange(128) % 4]
-    fit(
-        as_points(rows, metric=clustering.metric), Settings(5), np.random.RandomState(0), Observer()
-    )
+    dtype, random = clustering.prepared.values.dtype, np.random.RandomState(0)
+    tied = np.eye(16, dtype=dtype)[np.arange(1024) % 4]
+    varied = [
+        random.randint(1, 100, shape).astype(dtype) for shape in [(8, 1), (8, 2), (500, 1100)]
+    ]
+    for rows in tied, *varied:
+        fit(as_points(rows, metric=clustering.metric), Settings(5), random, Observer())

@@ -1,5 +1,8 @@
 """`Coverage` for dense rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from keenmeans.arrays import Array
@@ -8,26 +11,33 @@ from keenmeans.kernels.scores import Tiles
 from keenmeans.kernels.seeds import Seeds, measure_reaches, try_candidates
 from keenmeans.points.coverage import MemoryCoverage
 from keenmeans.points.dense.scoring import Scorer
-from keenmeans.points.protocol import Points
 from keenmeans.simd.threads import spread
 
 _ROWS_PER_REACH = 32  # with fewer rows to a seed, measuring reaches costs more than it saves
+_CALL = 16  # seeds whose reaches take as long as the call
 
 
 class DenseCoverage(MemoryCoverage):
-    def __init__(self, points: Points, scorer: Scorer, seeds: int, candidates: int) -> None:
+    def __init__(
+        self,
+        take: Callable[[Array], Array],
+        precision: np.dtype[Any],
+        scorer: Scorer,
+        seeds: int,
+        candidates: int,
+    ) -> None:
         super().__init__(scorer.rows, candidates, scorer.threads, scorer.exact_cost)
-        self._points, self._scorer, self._tried = points, scorer, scorer.count
+        self._take, self._scorer, self._tried = take, scorer, scorer.count
         self._seeds = Seeds(np.empty((seeds, scorer.columns)), np.zeros(seeds))
         self._tiles: dict[int, Tiles] = {}
-        self.candidates = scorer.room_for_centres(self.room, points.take([]).dtype)
+        self.candidates = scorer.room_for_centres(self.room, precision)
 
     def _place(self, candidates: Array) -> None:
-        place_centres(self.rows, self.candidates, Source(self._points.take(candidates)), -1.0)
+        place_centres(self.rows, self.candidates, Source(self._take(candidates)), -1.0)
 
     def _try(self) -> None:
         scorer = self._scorer
-        if self.seeds * _ROWS_PER_REACH <= scorer.count:
+        if (self.seeds + _CALL) * _ROWS_PER_REACH <= scorer.count:
             measure_reaches(self._seeds, self.candidates, self.seeds)
         else:
             self._seeds.reaches.fill(0)

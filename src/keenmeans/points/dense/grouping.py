@@ -4,13 +4,11 @@ import numpy as np
 
 from keenmeans.arrays import Array, Ints
 from keenmeans.kernels.assign import WORD
+from keenmeans.kernels.centres import SCREEN
 from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.frame import round_up
-from keenmeans.simd.tiles import LANES
 
-_LEAST_WORK = (
-    6 * max(LANES, 8) ** 2
-)  # products per row in a group, for them to outweigh gathering the row
+_LEAST_WORK = 384  # products per row in a group, for them to outweigh gathering the row
 _MOST_GROUPS = 128
 _HEAVY_TAIL = 2  # the 95th percentile of squared distances from the middle, over their median
 _POWER_STEPS = 2
@@ -18,7 +16,10 @@ _POWER_STEPS = 2
 
 def choose_group_size(scorer: Scorer, centres: int) -> int:
     """Small groups skip the most, but each costs a row four bytes, and time whenever it's tried."""
-    affordable = 2 + max(scorer.rows.values[0].nbytes // 24, scorer.columns // 12)
+    row_bytes = scorer.rows.values[0].nbytes
+    affordable = 3 + row_bytes // 8
+    if scorer.method == SCREEN:  # whose codes take much of the room
+        affordable = 2 + max(row_bytes // 24, scorer.columns // 12)
     size = max(_LEAST_WORK // scorer.depth, -(-centres // min(affordable, _MOST_GROUPS)), WORD)
     return round_up(centres if 4 * size > centres else size, WORD)
 

@@ -1,7 +1,6 @@
 """`Partition` for dense rows."""
 
-from keenmeans.arrays import Array
-from keenmeans.kernels.sums import MEMBERS
+from keenmeans.arrays import Array, Doubles
 from keenmeans.points.dense.grouping import arrange, choose_group_size
 from keenmeans.points.dense.nearest import Nearest
 from keenmeans.points.dense.scoring import Scorer
@@ -35,5 +34,5 @@ class DensePartition(MemoryPartition):
         self._nearest.place(means.values, self._frame.resolution)
         return means.variances
 
-    def _members(self) -> Array:
-        return self._tally.means.totals[:, MEMBERS]
+    def _totals(self) -> Doubles:
+        return self._tally.means.totals

@@ -31,7 +31,7 @@ def _sample(values: Array) -> Array:
 
 class DensePoints(MemoryPoints):
     def coverage(self, first: int, seeds: int, candidates: int) -> DenseCoverage:
-        coverage = DenseCoverage(self, self._scorer, seeds, candidates)
+        coverage = DenseCoverage(self.take, self.precision, self._scorer, seeds, candidates)
         coverage.start_from(first)
         return coverage
 
@@ -80,9 +80,11 @@ class DensePoints(MemoryPoints):
                 sample = unit_rows(sample)
             sample = np.multiply(sample, frame.image_scale, dtype=np.float64)
             middle = sample.sum(0) / len(sample)
-            lengths = np.abs(sample - middle).max(1)
-            usual = ~(lengths > 8 * np.sort(lengths)[len(lengths) // 2])
-            rows.shift[: len(middle)] = -(middle if usual.all() else sample[usual].mean(0))
+            if frame.n_rows > SAMPLE:  # fewer are soon done even by exact arithmetic
+                lengths = np.abs(sample - middle).max(1)
+                usual = ~(lengths > 8 * np.sort(lengths)[len(lengths) // 2])
+                middle = middle if usual.all() else sample[usual].mean(0)
+            rows.shift[: len(middle)] = -middle
         return rows
 
     def _bundle(self, frame: Frame) -> Rows:
@@ -93,7 +95,7 @@ class DensePoints(MemoryPoints):
         return 255.0 if self.matrix.itemsize == 1 else peak_of(self.matrix, "X", self.threads)
 
     def _dense(self, rows: Sequence[int] | Array) -> Array:
-        return np.asarray(self.matrix[rows])
+        return np.asarray(self.matrix.take(rows, 0))
 
     def _sample_sizes(self) -> Array:
         return np.asarray(np.abs(_sample(self.matrix)).max(1))

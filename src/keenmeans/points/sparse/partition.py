@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from keenmeans.arrays import Array
+from keenmeans.arrays import Array, Doubles
 from keenmeans.kernels.sparse_means import Averaged
 from keenmeans.kernels.sparse_sums import SparseSums, clear_cancelled, count_sparse_moves
 from keenmeans.kernels.sums import (
     CANCELLATION,
-    MEMBERS,
     SQUARES,
     TOTALS,
     UNCOUNTED,
@@ -62,5 +61,5 @@ class SparsePartition(MemoryPartition):
         # Far from the origin nothing is left of a variance, and 0 never ends a fit early.
         return np.asarray(np.where(variances * CANCELLATION > self._squares, variances, 0))
 
-    def _members(self) -> Array:
-        return self._sums.totals[:, MEMBERS]
+    def _totals(self) -> Doubles:
+        return self._sums.totals

@@ -1,0 +1,1 @@
+"""Row-by-row search for better optima, on weighted float64 rows in memory."""
