@@ -22,10 +22,15 @@ def one_merge_at_a_time(centres, weights, k):
 
 @pytest.mark.parametrize("scale", [1, 1e300, 1e-300])
 @pytest.mark.parametrize("k", [1, 12, 24, 30])
-def test_merges_are_wards(k, scale, monkeypatch, random):
-    monkeypatch.setattr(merging, "_AT_ONCE", 200)
-    monkeypatch.setattr(merging, "_COLUMNS", 2)
+def test_merges_are_wards(k, scale, random):
     centres, weights = random.normal(size=(30, 3)), random.lognormal(size=30)
     found = merging.merge_down(centres * scale, weights, k, threads=1) / scale
     expected = one_merge_at_a_time(centres, weights, k)
     np.testing.assert_allclose(sorted(found.tolist()), sorted(map(list, expected)))
+
+
+def test_very_wide_centres_merge_with_their_own_kind(random):
+    kinds = 1e9 + random.normal(size=(4, 5000))
+    centres = kinds.repeat(3, 0) + 0.3 * random.normal(size=(12, 5000))
+    means = centres.reshape(4, 3, -1).mean(1)
+    np.testing.assert_allclose(merging.merge_down(centres, np.ones(12), 4, 1), means, rtol=1e-14)

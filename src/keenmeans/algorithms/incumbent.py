@@ -25,7 +25,7 @@ class Incumbent:
         """Descend from these centres. With `probation`, give up unless they are ahead after that
         many iterations."""
         if self._settings.given_start and self._cost < math.inf:
-            centres = centres[order_like(self._points, centres, self.result.centres)]
+            centres = centres[order_like(centres, self.result.centres)]
         descent = Descent(self._points, centres, self._settings, self._observer)
         reason = descent.run(probation or None)
         measures = descent.partition.measure()

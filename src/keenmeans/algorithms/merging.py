@@ -1,53 +1,56 @@
-"""Ward's merges (1963): always join the two clusters whose union adds the least error."""
+"""Ward's method: always join the two clusters whose union adds the least error."""
 
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.points.dense.points import DensePoints
-from keenmeans.points.frame import peak_of
+from keenmeans.kernels.search.merges import Merges, find_partners
+from keenmeans.kernels.search.state import WIDTH
+from keenmeans.points.frame import exact_scale, peak_of, round_up
+from keenmeans.simd.threads import spread
 
-_AT_ONCE = 1 << 18  # distances
-_COLUMNS = 2048  # at once: centres may be very wide, and the kernel copies them
+_FOLD = 1024
 
 
-def squares_between(some: Array, centres: Array, unit: float, threads: int) -> Doubles:
-    """Squared distances, with lengths measured in `unit`."""
-    squares = np.zeros((len(some), len(centres)))
-    for first in range(0, centres.shape[1], _COLUMNS):
-        left, right = (
-            np.ascontiguousarray(x[:, first : first + _COLUMNS]) for x in (some, centres)
-        )
-        with np.errstate(over="ignore"):
-            table = DensePoints(left, None, False, threads).distances(right)
-            squares += np.minimum(table / np.float64(unit or 1), 1e100) ** 2
-    return squares
+def sketch(centres: Array) -> Doubles:
+    """The centres at a safe scale. Very wide ones are folded, with random signs, onto fewer
+    columns, which keeps their distances to within a few percent."""
+    scale, columns = exact_scale(peak_of(centres, "centres")), centres.shape[1]
+    if columns <= 2 * _FOLD:
+        return np.multiply(centres, scale, dtype=np.float64)
+    factors = np.random.default_rng(0).choice([-scale, scale], columns)
+    folded = np.zeros((len(centres), _FOLD))
+    for first in range(0, columns, _FOLD):
+        part = centres[:, first : first + _FOLD] * factors[first : first + _FOLD]
+        folded[:, : part.shape[1]] += part
+    return folded
 
 
 def merge_down(centres: Array, weights: Doubles, k: int, threads: int) -> Array:
     """The means of the k clusters that are left. `centres` is written to."""
-    weights = np.maximum(weights / weights.max(), 1e-100)
-    unit = peak_of(centres, "centres")
-    partners, costs = np.empty(len(centres), np.int64), np.empty(len(centres))
-    stale = np.ones(len(centres), bool)
-    while len(centres) > k:
-        # A merge never brings a cluster nearer, so only those who lost a partner look again.
-        everyone, step = np.flatnonzero(stale), max(1, _AT_ONCE // len(centres))
-        for first in range(0, len(everyone), step):
-            some = everyone[first : first + step]
-            table = squares_between(centres[some], centres, unit, threads)
-            table /= 1 / weights[some, None] + 1 / weights
-            table[np.arange(len(some)), some] = np.inf
-            partners[some], costs[some] = table.argmin(1), table.min(1)
-        merged, kept = np.zeros(len(centres), bool), np.ones(len(centres), bool)
-        for one in np.argsort(costs, kind="stable")[: len(centres) - k].tolist():
+    count, padded, outline = len(centres), round_up(len(centres), WIDTH), sketch(centres)
+    tiles = np.full((padded // WIDTH, outline.shape[1], WIDTH), np.nan)
+    places = [tiles[cluster // WIDTH, :, cluster % WIDTH] for cluster in range(count)]
+    for place, values in zip(places, outline, strict=True):
+        place[:] = values
+    masses = np.resize(np.maximum(weights / weights.max(), 1e-100), padded)
+    merges = Merges(tiles, masses, np.arange(count), np.empty(count, np.int64), np.empty(count))
+    kept, partners = np.ones(count, bool), merges.partners
+
+    def find(_: int, start: int, stop: int) -> None:
+        find_partners(merges, start, stop)
+
+    while excess := int(kept.sum()) - k:
+        spread(find, len(merges.asked), len(merges.asked) * (tiles.size / 2 + padded), threads)
+        merged = np.zeros(count, bool)
+        for one in np.argsort(merges.costs, kind="stable")[:excess].tolist():
             other = partners[one]
             if not (merged[one] or merged[other]):
-                share = weights[other] / (weights[one] + weights[other])
-                centres[one] = centres[one] * (1 - share) + centres[other] * share
-                weights[one] += weights[other]
+                share = masses[other] / (masses[one] + masses[other])
+                for means in centres, places:
+                    means[one][:] = means[one] * (1 - share) + means[other] * share
+                masses[one] += masses[other]
                 merged[one] = merged[other] = True
-                kept[other] = False
-        stale = (merged | merged[partners])[kept]
-        partners = (np.cumsum(kept) - 1)[partners[kept]]
-        centres, weights, costs = centres[kept], weights[kept], costs[kept]
-    return centres
+                kept[other], places[other][:], merges.costs[other] = False, np.nan, np.inf
+        # A merge never brings a cluster nearer, so only those who lost a partner look again.
+        merges = merges._replace(asked=np.flatnonzero(kept & (merged | merged[partners])))
+    return np.asarray(centres[kept])

@@ -5,10 +5,10 @@ from itertools import groupby
 import numpy as np
 
 from keenmeans.algorithms.lloyd import Descent
-from keenmeans.algorithms.merging import squares_between
+from keenmeans.algorithms.merging import sketch
 from keenmeans.algorithms.results import StopReason
 from keenmeans.arrays import Array, Doubles
-from keenmeans.points.protocol import Measures, Points
+from keenmeans.points.protocol import Measures
 
 _GRID = 2.0**30  # coordinates that agree this closely differ only by the order of their sums
 
@@ -50,9 +50,10 @@ def renumber(
         measures = descent.partition.measure()
 
 
-def order_like(points: Points, centres: Array, earlier: Array) -> Array:
+def order_like(centres: Array, earlier: Array) -> Array:
     """The order in which centres best take the numbers of earlier ones."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
+    from scipy.spatial.distance import cdist
 
-    table = squares_between(earlier, centres, float(np.abs(centres).max()), points.threads)
+    table = cdist(*np.split(sketch(np.vstack([earlier, centres])), 2), "sqeuclidean")
     return np.asarray(linear_sum_assignment(table)[1])

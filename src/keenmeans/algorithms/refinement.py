@@ -26,7 +26,7 @@ EFFORTS = {
     "standard": Effort(500, 1e6, Pace(8, 2, 1e-3), 1e9, False),
     "thorough": Effort(2000, 1e7, Pace(20, 3, 2e-4), 2e9, True),
 }
-_LEAST_CLUSTERS = 16  # a summary is never sized for fewer
+_LEAST_CLUSTERS = 8  # a summary is never sized for fewer
 _SETTLING, _CHECKING = 20, 2  # iterations
 _ROUNDS_WORK, _FEWEST_ROUNDS, _MOST_ROUNDS = 1e8, 6, 60
 
@@ -87,7 +87,7 @@ def _improve(
     cost = pass_cost(points.shape, len(centres))
     if cost > EFFORTS["standard"].searched_pass:
         long = points.shape[0] * centres.size > effort.long_breath
-        pace = effort.pace._replace(breaths=effort.pace.breaths // 2, patience=1)
+        pace = effort.pace._replace(breaths=effort.pace.breaths // 4, patience=1)
         found = breathe(points, centres, pace if long else effort.pace, random)
         if cost > effort.searched_pass:
             return found

@@ -17,7 +17,7 @@ _LONGEST_CALL = 100_000_000  # of work; Ctrl-C waits for a running kernel
 _MOST_SHARES = 256
 _CLEARLY = 1 - 1e-12
 # After each gain, the search may spend this much work, and so many trials for each cluster.
-_BUDGET, _BUDGET_PER_PAIR, _PATIENCE = 3e6, 8, 12
+_BUDGET, _BUDGET_PER_PAIR, _PATIENCE = 3e6, 8, 8
 _MOST_BUDGETS = 8
 
 

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from keenmeans.arrays import Doubles
+from keenmeans.kernels.search.merges import cheapest_merge
 from keenmeans.kernels.search.state import (
     ERROR,
     LANE,
@@ -25,17 +24,13 @@ from keenmeans.simd.memory import load, store
 from keenmeans.simd.vectors import (
     bits,
     count_bits,
-    lane_numbers,
-    largest,
     lowest_bit,
-    minimum,
-    splat,
     total,
     where,
 )
 from keenmeans.simd.views import bundle
 
-# For each cluster: the error that its cheapest merge would add (Ward 1963), and handicaps that
+# For each cluster: the error that its cheapest merge would add, and handicaps that
 # grow each time it is split or removed in vain.
 CHEAPEST, TRIED_IN, TRIED_OUT = range(3)
 TERMS = 3
@@ -86,17 +81,6 @@ def _move_to_mean(sheet: Sheet, solution: Solution, guide: Guide, cluster: int) 
 
 
 @inline
-def _cheapest_merge(sheet: Sheet, solution: Solution, cluster: int) -> float:
-    least, mass = splat(np.inf, WIDTH), solution.totals[MASS, cluster]
-    for first in range(0, sheet.k, WIDTH):
-        masses = load(solution.totals[MASS], first, WIDTH)
-        squares = squares_to(solution.centres[first >> SHIFT], solution.centres, cluster)
-        costs = squares * (masses * mass / (masses + mass))
-        least = minimum(where(lane_numbers(WIDTH) == cluster - first, np.inf, costs), least)
-    return float(-largest(0 - least))
-
-
-@inline
 def recount(sheet: Sheet, solution: Solution, agenda: Agenda, guide: Guide, since: int) -> None:
     """For the clusters that have changed since that time."""
     totals, each = solution.totals, 30 + 8 * sheet.rows.shape[1]
@@ -119,7 +103,8 @@ def recount(sheet: Sheet, solution: Solution, agenda: Agenda, guide: Guide, sinc
         for cluster in range(sheet.k):
             if agenda.changed[cluster] > since:
                 if summed:
-                    guide.terms[CHEAPEST, cluster] = _cheapest_merge(sheet, solution, cluster)
+                    merge = cheapest_merge(solution.centres, totals[MASS], cluster)
+                    guide.terms[CHEAPEST, cluster] = merge[1]
                     guide.terms[TRIED_IN, cluster] = guide.terms[TRIED_OUT, cluster] = 1
                 else:
                     _move_to_mean(sheet, solution, guide, cluster)

@@ -141,7 +141,7 @@ def run_trials(
         made, shares = int(progress[MADE]), trials.shares[turn]
         failed = made - int(progress[GAINED_AT_TRIAL])
         spent = agenda.clock[NOW] - progress[GAINED_AT_TIME]
-        if failed > trials.patience or (failed > _FEWEST and spent > trials.budget):
+        if failed > trials.patience or (failed > min(_FEWEST, sheet.k) and spent > trials.budget):
             return True
         if made > 1 and agenda.clock[NOW] >= trials.pause:
             break
