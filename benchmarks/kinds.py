@@ -42,6 +42,8 @@ def sparse(_, rounds):
 
 
 def _ratios(rivals, rounds):
+    for run in rivals.values():  # each may have kernels of its own to compile
+        run()
     first, *others = race(rivals, rounds).values()
     return first, *(f"{seconds / first:.2f}" for seconds in others)
 

@@ -41,9 +41,9 @@ def test_the_same_bits_at_any_thread_count(columns, k, eager_threads, random):
 
 def test_several_starts_keep_the_best(random):
     rows, shared = samples.blobs(random, 500, 2), np.random.RandomState(0)
-    each = [KMeans(12, random_state=shared).fit(rows).inertia_ for _ in range(6)]
+    each = [KMeans(12, refine="none", random_state=shared).fit(rows).inertia_ for _ in range(6)]
     assert len(set(each)) > 1
-    assert KMeans(12, n_init=6, random_state=0).fit(rows).inertia_ == min(each)
+    assert KMeans(12, n_init=6, refine="none", random_state=0).fit(rows).inertia_ == min(each)
 
 
 def test_a_callable_start_sees_the_rows(random):

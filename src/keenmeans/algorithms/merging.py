@@ -42,8 +42,8 @@ def merge_down(centres: Array, weights: Doubles, k: int, threads: int) -> Array:
     while excess := int(kept.sum()) - k:
         spread(find, len(merges.asked), len(merges.asked) * (tiles.size / 2 + padded), threads)
         merged = np.zeros(count, bool)
-        for one in np.argsort(merges.costs, kind="stable")[:excess].tolist():
-            other = partners[one]
+        for cluster in np.argsort(merges.costs, kind="stable")[:excess].tolist():
+            one, other = sorted((cluster, partners[cluster]))  # whichever rounding put first
             if not (merged[one] or merged[other]):
                 share = masses[other] / (masses[one] + masses[other])
                 for means in centres, places:

@@ -143,7 +143,7 @@ def _notes(clustering: Clustering, out: Path | None) -> Iterator[str]:
     if clustering.unassigned:
         yield f"Unassigned, for missing cells: {_count(clustering.unassigned, 'row')}."
     yield (
-        f"Sum of squares {result.inertia:,.6g}. Stopped after "
+        f"Sum of squares {result.inertia:,.6g}. The last descent ended after "
         f"{_count(len(result.history), 'iteration')}, when {_STOPS[result.stop_reason]}."
     )
     if out:

@@ -133,8 +133,8 @@ class MemoryPartition(ABC):
         labeller, labels = self._labeller, np.empty(self._frame.n_rows, np.int32)
 
         def translate(_: int, start: int, stop: int) -> None:
-            for first in range(start, stop, 4 * _PART):  # NumPy widens the indices to int64
-                part = slice(first, min(first + 4 * _PART, stop))
+            for first in range(start, stop, _PART):  # NumPy widens the indices to int64
+                part = slice(first, min(first + _PART, stop))
                 labeller.ranks.take(labeller.labels[part], out=labels[part], mode="clip")
 
         spread(translate, len(labels), 4 * len(labels), labeller.threads)

@@ -9,6 +9,10 @@ from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.frame import round_up
 
 _LEAST_WORK = 384  # products per row in a group, for them to outweigh gathering the row
+_ALWAYS_ENOUGH = 60  # centres: with few columns, a score costs more than its products
+_ROOM_PER_CENTRE = (
+    2400  # bytes for marks and scores in two threads, which come out of the same room
+)
 _MOST_GROUPS = 128
 _HEAVY_TAIL = 2  # the 95th percentile of squared distances from the middle, over their median
 _POWER_STEPS = 2
@@ -17,10 +21,12 @@ _POWER_STEPS = 2
 def choose_group_size(scorer: Scorer, centres: int) -> int:
     """Small groups skip the most, but each costs a row four bytes, and time whenever it's tried."""
     row_bytes = scorer.rows.values[0].nbytes
-    affordable = 3 + row_bytes // 8
+    affordable = (3 if len(scorer.rows.frame.weights) else 5) + row_bytes // 8
     if scorer.method == SCREEN:  # whose codes take much of the room
         affordable = 2 + max(row_bytes // 24, scorer.columns // 12)
-    size = max(_LEAST_WORK // scorer.depth, -(-centres // min(affordable, _MOST_GROUPS)), WORD)
+    affordable = max(1, affordable - round(centres * _ROOM_PER_CENTRE / (4 * scorer.count)))
+    least = min(_LEAST_WORK // scorer.depth, _ALWAYS_ENOUGH)
+    size = max(least, -(-centres // min(affordable, _MOST_GROUPS)), WORD)
     return round_up(centres if 4 * size > centres else size, WORD)
 
 
