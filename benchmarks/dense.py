@@ -82,9 +82,9 @@ def predict(cases, rounds):
 
 
 def memory(cases, _):
-    heading("Extra memory in a fit, MB", "input", "k", "input's size", "peak", "allowed")
+    heading("Extra memory in a default fit, MB", "input", "k", "input's size", "peak", "allowed")
     for name, rows, k in cases:
-        model = keenmeans.KMeans(k, max_iter=5, random_state=0).fit(rows[: 4 * k])
+        model = keenmeans.KMeans(k, random_state=0).fit(rows)  # compiling takes memory too
         tracemalloc.start()
         model.fit(rows)
         peak = tracemalloc.get_traced_memory()[1]

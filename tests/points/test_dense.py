@@ -22,7 +22,7 @@ from tests import samples
 def test_extra_memory_is_half_the_input_and_40_bytes_a_row(count, columns, k, dtype, random):
     rows, weights = random.random((count, columns)).astype(dtype), random.random(count)
     model = KMeans(k, n_init=2, max_iter=3, random_state=0, n_threads=2)
-    model.fit(rows[:5000], sample_weight=weights[:5000])  # compiling takes memory too
+    model.fit(rows, sample_weight=weights)  # compiling takes memory too
     tracemalloc.start()
     model.fit(rows, sample_weight=weights)
     peak = tracemalloc.get_traced_memory()[1]

@@ -42,9 +42,9 @@ def optimal_centres(points: Points, k: int) -> tuple[Doubles | None, bool]:
     if len(values) > 8 * (count := max(_COARSE_CUTS * k, _LEAST_COARSE)):
         by_value = values.searchsorted(np.linspace(values[0], values[-1], count))
         some = np.unique(np.r_[np.arange(0, len(values), len(values) // count), by_value, forced])
-        _, price = _cut(_line(sums[some], running[some], some.searchsorted(forced)), k, price)
+        price = _safest_price(_line(sums[some], running[some], some.searchsorted(forced)), k)
     line = _line(sums, running, forced)
-    cuts, _ = _cut(line, k, price)
+    cuts = _cut(line, k, price)
     clear = _error(values, weights, cuts) >= _LEAST_ERROR * _with_gain(line, cuts).gain
     sure = len(values) == k or (clear and weights.min() >= _LEAST_WEIGHT * running[-1])
     return (_means(values, weights, cuts) / scale)[:, None], bool(sure)
@@ -115,15 +115,20 @@ def _buy(line: Line, price: float) -> _Cuts:
     return _with_gain(line, line.queue[: trace_cuts(line)][::-1].copy())
 
 
-def _cut(line: Line, k: int, price: float | None) -> tuple[Array, float | None]:
-    """Returns the cuts, and a price that buys them.
+def _safest_price(line: Line, k: int) -> float | None:
+    """Midway between what the last cluster gains and what one more would."""
+    if len(line.forced) > k:
+        return None
+    fewer, more = (_with_gain(line, _cut(line, count, None)).gain for count in (k - 1, k + 1))
+    return (more - fewer) / 2
 
-    At the price where cuts with too few clusters tie with cuts with too many, any that lie between
-    are better. A guess is quicker while one of the two is far off: prices fall as 1 / k^3.
-    """
+
+def _cut(line: Line, k: int, price: float | None) -> Array:
+    """At the price where cuts with too few clusters tie with cuts with too many, any that lie
+    between are better. A guess is quicker while one is far off: prices fall as 1 / k^3."""
     few, many, guesses = _with_gain(line, line.forced), None, _GUESSES if price else 0
     if len(line.sums) == k + 1:
-        return np.arange(k + 1), price
+        return np.arange(k + 1)
     while len(few.places) <= k:
         if not guesses:
             many = many or _with_gain(line, np.arange(len(line.sums)))
@@ -135,10 +140,10 @@ def _cut(line: Line, k: int, price: float | None) -> tuple[Array, float | None]:
         elif k + 1 < len(found.places) < (len(many.places) if many else math.inf):
             many = found
         elif many and not guesses:
-            return _splice(few.places, many.places, k), price
+            return _splice(few.places, many.places, k)
         guesses = 0 if many and few.places is not line.forced else max(guesses - 1, 0)
         price *= ((len(found.places) - 1) / k) ** 3
-    return few.places, price
+    return few.places
 
 
 def _splice(few: Array, many: Array, k: int) -> Array:

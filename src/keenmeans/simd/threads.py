@@ -1,5 +1,6 @@
 """One pool of threads for all kernels, which release the GIL while they run."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -9,8 +10,8 @@ from contextlib import suppress
 # Costs are rough processor cycles. They decide how work is shared out, never a result.
 _WORTH_A_THREAD = 400_000
 _LONGEST_CALL = 40_000_000  # Ctrl-C waits for a running kernel
-_WORTH_A_SPAN = 3_000_000
-_SPANS_PER_THREAD = 8
+_WORTH_A_SPAN = 800_000
+_SPANS_PER_THREAD = 3
 _MOST_THREADS = 1024
 
 Span = tuple[int, int]
@@ -40,11 +41,17 @@ def useful_threads(cost: float, limit: int) -> int:
 
 
 def split(count: int, cost: float, threads: int, multiple: int = 1, worst: float = 0) -> list[Span]:
-    """Cut range(count) into spans that share out evenly and each end soon even at `worst` cost."""
-    each = 1 if threads == 1 else min(_SPANS_PER_THREAD, 1 + int(cost / threads / _WORTH_A_SPAN))
-    pieces = max(threads * each, int(max(cost, worst) / _LONGEST_CALL))
-    size = max(1, -(-count // (pieces * multiple))) * multiple
-    return [(start, min(start + size, count)) for start in range(0, count or 1, size)]
+    """Cut range(count) into spans that each end soon even at `worst` cost. They shrink towards
+    the end, so that the threads finish together."""
+    longest = count * _LONGEST_CALL / max(cost, worst, _LONGEST_CALL)
+    shortest = count / max(threads, cost / _WORTH_A_SPAN) if threads > 1 else count
+    spans: list[Span] = []
+    start = 0
+    while start < count or not spans:
+        size = min(longest, max(shortest, (count - start) / (_SPANS_PER_THREAD * threads)))
+        spans.append((start, min(start + max(1, math.ceil(size / multiple)) * multiple, count)))
+        start = spans[-1][1]
+    return spans
 
 
 def run(task: Task, spans: Sequence[Span], threads: int) -> None:
