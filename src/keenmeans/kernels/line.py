@@ -41,15 +41,17 @@ def _beats(line: Line, start: int, rival: int, end: int) -> bool:
 
 
 @inline
-def _first_win(line: Line, start: int, rival: int, lost: int, won: int) -> int:
-    """It is usually just after `lost`, so the steps begin small."""
-    step = 1
+def _first_win(line: Line, start: int, rival: int, lost: int, won: int, near: int) -> int:
+    """It is usually close to `near`, which is one of the two bounds, so the steps begin small."""
+    step, upwards = 1, near == lost
     while won - lost > 1:
-        end = min(lost + step, (lost + won) >> 1)
+        middle = (lost + won) >> 1
+        end = min(lost + step, middle) if upwards else max(won - step, middle)
         if _beats(line, start, rival, end):
             won = end
         else:
-            lost, step = end, 2 * step
+            lost = end
+        step = min(2 * step, won - lost)
     return won
 
 
@@ -68,12 +70,13 @@ def price_cuts(line: Line, price: float, start: int, stop: int) -> None:
             head, tail, stretch = 0, 0, stretch + 1
         elif not _beats(line, cut, line.queue[tail - 1], line.forced[stretch]):
             continue
+        won, displaced = line.forced[min(stretch, len(line.forced) - 1)], False
         while tail > head:
             rival, end = line.queue[tail - 1], max(line.wins_from[tail - 1], cut + 1)
             if not _beats(line, cut, rival, end):
-                wins_from = _first_win(line, cut, rival, end, line.forced[stretch])
+                wins_from = _first_win(line, cut, rival, end, won, won if displaced else end)
                 break
-            tail -= 1
+            tail, won, displaced = tail - 1, end, True
         line.queue[tail], line.wins_from[tail] = cut, wins_from
         tail += 1
     line.places[HEAD], line.places[TAIL], line.places[STRETCH] = head, tail, stretch
