@@ -27,10 +27,8 @@ def _by_centre(centres: Array) -> list[int]:
     offsets -= offsets.min(0)
     offsets /= offsets.max() or 1
     # As big-endian bytes, numbers that aren't negative compare in order, with no loop over columns.
-    keys = np.concatenate([offsets, offsets], 1, dtype=">f8")
-    offsets *= _GRID
-    keys[:, : centres.shape[1]] = np.rint(offsets, out=offsets)
-    return sorted(range(len(centres)), key=lambda centre: keys[centre].tobytes())
+    coarse, offsets = np.rint(offsets * _GRID).astype(">u4"), offsets.astype(">f8")
+    return sorted(range(len(centres)), key=lambda i: (coarse[i].tobytes(), offsets[i].tobytes()))
 
 
 def renumber(
