@@ -9,7 +9,7 @@ from pathlib import Path
 
 import llvmlite.binding
 
-from benchmarks import command, dense, inputs, kinds, known, limits, quality
+from benchmarks import command, dense, inputs, judging, kinds, known, limits, quality, verdicts
 from keenmeans.simd.target import TARGET
 from keenmeans.simd.threads import default_threads
 
@@ -24,6 +24,11 @@ SUITES = {
     "curves": quality.curves,
     "truth": known.truth,
     "optima": known.optima,
+    "findings": verdicts.findings,
+    "true-k": verdicts.true_k,
+    "silhouette": judging.silhouette,
+    "choose-k": judging.choosing,
+    "diagnose": judging.diagnosis,
     "sparse": kinds.sparse,
     "cosine": kinds.cosine,
     "types": kinds.types,
@@ -76,7 +81,7 @@ def main():
         f"{processor}, {default_threads()} threads, {TARGET.lanes} lanes, {TARGET.byte_dot.value}"
     )
     for suite in options.suites or SUITES:
-        from_sets = SUITES[suite].__module__ == known.__name__
+        from_sets = SUITES[suite].__module__ in (known.__name__, verdicts.__name__)
         given = options.sets if from_sets else cases(options.data, options.only)
         SUITES[suite](given, options.rounds)
 

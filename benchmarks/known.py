@@ -4,11 +4,11 @@ import csv
 from statistics import fmean, geometric_mean
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from sklearn.datasets import load_iris
 
 from benchmarks.peers import contest, mean, quality_rivals, refined
 from benchmarks.timing import heading, line
+from keenmeans import centroid_index
 
 LABELLED = "s1", "s2", "s3", "s4", "a1", "a2", "a3", "unbalance", "d31", "birch1", "birch2"
 IRIS_OPTIMA = 152.348, 78.8514, 57.2285, 46.4462, 39.0400, 34.2982, 29.9889, 27.7861, 25.8341
@@ -28,12 +28,6 @@ def _labelled(folder):
             yield name, *(np.load(path)[key] for key in ("points", "labels"))
 
 
-def _finds_all(centres, true):
-    """Centroid index 0: each true centre is the nearest of some found one, and the reverse."""
-    table = cdist(centres, true)
-    return all(len(set(table.argmin(axis))) == len(true) for axis in (0, 1))
-
-
 def truth(folder, rounds):
     rivals = quality_rivals()
     heading("Seeds that find every true cluster, and ms a fit", "set", "k", *rivals)
@@ -45,7 +39,7 @@ def truth(folder, rounds):
             seconds[rival].append(mean(found, "seconds"))
         outcomes |= contest({"keenmeans": rivals["keenmeans"]}, rows, len(true), _OUR_SEEDS)
         cells = (
-            f"{fmean(_finds_all(each.centres, true) for each in found):.0%}, "
+            f"{fmean(not centroid_index(each.centres, true) for each in found):.0%}, "
             f"{1e3 * seconds[rival][-1]:.1f}"
             for rival, found in outcomes.items()
         )

@@ -6,15 +6,51 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from keenmeans.estimator import KMeans
     from keenmeans.functions import k_means, kmeans_plusplus
+    from keenmeans.generating import make_clusters
+    from keenmeans.judging import (
+        bic_score,
+        calinski_harabasz_score,
+        centroid_index,
+        choose_k,
+        cluster_stability,
+        compare,
+        davies_bouldin_score,
+        diagnose,
+        gallery,
+        gap_statistic,
+        silhouette_samples,
+        silhouette_score,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["KMeans", "k_means", "kmeans_plusplus"]
+__all__ = [
+    "KMeans",
+    "bic_score",
+    "calinski_harabasz_score",
+    "centroid_index",
+    "choose_k",
+    "cluster_stability",
+    "compare",
+    "davies_bouldin_score",
+    "diagnose",
+    "gallery",
+    "gap_statistic",
+    "k_means",
+    "kmeans_plusplus",
+    "make_clusters",
+    "silhouette_samples",
+    "silhouette_score",
+]
+_HOMES = "generating", "judging", "functions"
 
 
 def __getattr__(name: str) -> Any:
     # On demand, since scikit-learn takes a second to import and the command doesn't need it.
-    if name in __all__:
-        return globals().setdefault(name, getattr(import_module("keenmeans.functions"), name))
+    if name == "plot":
+        return import_module("keenmeans.plot")
+    for home in _HOMES if name in __all__ else ():
+        if hasattr(module := import_module(f"keenmeans.{home}"), name):
+            return globals().setdefault(name, getattr(module, name))
     raise AttributeError(f"module 'keenmeans' has no attribute {name!r}")
 
 

@@ -1,4 +1,4 @@
-"""Names for the kinds of array that the package passes around."""
+"""Names for the kinds of array that the package passes around, and ways to take them by label."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,12 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.int32]
+
+
+def sums_by_label(labels: Array, values: Array, k: int = 0) -> Doubles:
+    return np.asarray(np.bincount(labels, values, k), np.float64)
+
+
+def by_label(labels: Array) -> Array:
+    """A stable order. NumPy sorts narrow integers in linear time."""
+    return np.argsort(labels.astype(np.min_scalar_type(labels.max())), kind="stable")

@@ -1,6 +1,7 @@
 """scikit-learn's interface to the engine."""
 
 import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,27 +14,15 @@ from sklearn.base import (
 )
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Iteration, Observer
 from keenmeans.algorithms.settings import Settings, Start
 from keenmeans.arrays import Array, Ints
-from keenmeans.inputs import as_points
+from keenmeans.inputs import as_array, as_points
 from keenmeans.points.memory import MemoryPoints
-
-_KEPT_TYPES = [np.dtype(code) for code in "dfe" + np.typecodes["AllInteger"]]
-
-
-def as_array(X: Any, estimator: Any = None) -> Any:
-    """A NumPy array or a SciPy sparse matrix, from a table, a list or anything else that
-    scikit-learn takes. Its values are checked later, by the engine."""
-    known = type(X) is np.ndarray or issparse(X)
-    if known and X.ndim == 2 and all(X.shape) and X.dtype.kind in "fiub":
-        return X
-    return check_array(
-        X, True, dtype=_KEPT_TYPES, ensure_all_finite=False, estimator=estimator, input_name="X"
-    )
+from keenmeans.quality.choosing import choose
 
 
 def _dense(centres: Any) -> Array:
@@ -56,7 +45,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     Parameters
     ----------
-    n_clusters : int, default=8
+    n_clusters : int or "auto", default=8
+        "auto" takes the k of `choose_k`, which is 1 if the rows have no separate groups.
     init : {"k-means++", "random", "farthest"}, array or callable, default="k-means++"
         Greedy k-means++; distinct random rows; a random row and then always the farthest; the
         starting centres, of shape (n_clusters, n_features); or `init(X, n_clusters,
@@ -97,6 +87,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     history_ : list of named tuples (moved, shift, seconds)
         For each iteration of the descent that gave the result: the rows that changed cluster, the
         root of the centres' summed squared moves, and the time taken.
+    n_clusters_ : int
+    choice_ : Choice or None
+        With "auto", what `choose_k` returned: the scores, the runners-up and a verdict.
     n_features_in_, feature_names_in_
         As in scikit-learn.
 
@@ -112,7 +105,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def __init__(
         self,
-        n_clusters: int = 8,
+        n_clusters: int | str = 8,
         *,
         init: Any = "k-means++",
         n_init: int | str = "auto",
@@ -144,9 +137,16 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         if self.algorithm not in ("lloyd", "elkan"):
             raise ValueError(f"algorithm must be 'lloyd' or 'elkan', not {self.algorithm!r}.")
         points = self._points(X, sample_weight, reset=True)
+        random, chooses = check_random_state(self.random_state), self.n_clusters == "auto"
+        k: Any = 1 if chooses else self.n_clusters
         settings = Settings(
-            self.n_clusters, self._start(points), self.n_init, self.max_iter, self.tol, self.refine
+            k, self._start(points), self.n_init, self.max_iter, self.tol, self.refine
         )
+        if chooses and settings.given_start:
+            raise ValueError('n_clusters="auto" can\'t start from an array of centres.')
+        self.choice_ = choose(points, None, random, Observer()) if chooses else None
+        if self.choice_:
+            settings = replace(settings, n_clusters=self.choice_.k)
         if settings.given_start and self.n_init not in ("auto", 1):
             warnings.warn(
                 "Explicit initial center position passed: performing only one init in KMeans "
@@ -155,10 +155,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 stacklevel=2,
             )
         observer = _Printer() if self.verbose else Observer()
-        result = fit(points, settings, check_random_state(self.random_state), observer)
+        result = fit(points, settings, random, observer)
         self.cluster_centers_, self.labels_ = result.centres, result.labels
         self.inertia_, self.history_ = result.inertia, list(result.history)
         self.n_iter_, self._n_features_out = len(result.history), len(result.centres)
+        self.n_clusters_ = len(result.centres)
         self.converged_, self.stop_reason_ = result.converged, result.stop_reason
         for caution in result.cautions():
             warnings.warn(caution, ConvergenceWarning, stacklevel=2)

@@ -10,8 +10,8 @@ from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.seeding import greedy_plus_plus
 from keenmeans.algorithms.settings import check_count
 from keenmeans.arrays import Array
-from keenmeans.estimator import KMeans, as_array
-from keenmeans.inputs import as_points
+from keenmeans.estimator import KMeans
+from keenmeans.inputs import as_array, as_points
 
 
 def k_means(

@@ -1,5 +1,6 @@
 """Turning what users pass into the one form that the engine takes."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,30 @@ from keenmeans.simd.threads import default_threads, spread
 METRICS = ("euclidean", "cosine")
 MOST_ROWS = 2**31 - 2**13  # kernels number rows and columns in int32, and pad them
 _ALWAYS_KEPT = frozenset(map(np.dtype, ["f8", "f4", "f2", "u1", "i1"]))
+_KEPT_TYPES = [np.dtype(code) for code in "dfe" + np.typecodes["AllInteger"]]
 _WORTH_COMPILING = 1 << 18  # a smaller array of another type is quicker to convert
 _COPIED_AT_ONCE = 1 << 16
+
+Seed = int | np.random.RandomState | None
+
+
+def as_array(X: Any, estimator: Any = None) -> Any:
+    """A NumPy array or a SciPy sparse matrix, from a table, a list or anything else that
+    scikit-learn takes. Its values are checked later, by the engine."""
+    if type(X) is np.ndarray and _is_matrix(X):
+        return X
+    from scipy.sparse import issparse  # these take a second, which a plain array is spared
+    from sklearn.utils.validation import check_array
+
+    if issparse(X) and _is_matrix(X):
+        return X
+    return check_array(
+        X, True, dtype=_KEPT_TYPES, ensure_all_finite=False, estimator=estimator, input_name="X"
+    )
+
+
+def _is_matrix(values: Any) -> bool:
+    return bool(values.ndim == 2 and all(values.shape) and values.dtype.kind in "fiub")
 
 
 def _check_size(values: Any) -> None:
@@ -91,6 +114,17 @@ def as_threads(n_threads: int | None) -> int:
         return default_threads()
     check_count("n_threads", n_threads)
     return int(n_threads)
+
+
+def as_random(seed: Seed) -> np.random.RandomState:
+    """None draws from NumPy's global generator, as in scikit-learn."""
+    if isinstance(seed, np.random.RandomState):
+        return seed
+    if seed is None:
+        return np.random.RandomState(np.random.randint(2**31))
+    if not isinstance(seed, Integral):
+        raise ValueError(f"random_state must be a whole number or a RandomState, not {seed!r}.")
+    return np.random.RandomState(seed)
 
 
 def as_points(

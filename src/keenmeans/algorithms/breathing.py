@@ -40,25 +40,27 @@ def _stage(points: Points, centres: Array, iterations: int) -> _Stage:
     return _Stage(partition.centres(), partition.measure(), far_rows)
 
 
-def _twins(points: Points, stage: _Stage, count: int, random: np.random.RandomState) -> Array:
+def twins(
+    points: Points, means: Array, measures: Measures, count: int, random: np.random.RandomState
+) -> Array:
     """New centres just beside those with the most error, each towards a random row."""
-    weights, radii = stage.measures.weights, stage.measures.radii
+    weights, radii = measures.weights, measures.radii
     errors = weights / weights.max() * (radii / radii.max()) ** 2
     chosen = np.argsort(-errors * random.lognormal(0, _JITTER, len(errors)))[:count]
-    centres = stage.centres[chosen].astype(np.float64)
+    centres = means[chosen].astype(np.float64)
     halves = points.take(points.draw(random.random_sample(count))) / 2 - centres / 2
     peaks = np.abs(halves).max(1, keepdims=True)
     steps = halves / np.where(peaks > 0, peaks, 1)
     lengths = np.sqrt(np.maximum(np.square(steps).sum(1, keepdims=True), 1) * points.shape[1])
     steps *= np.minimum(_NUDGE * radii[chosen, None] / lengths, peaks / 2)
-    return np.asarray(centres + steps)
+    return points.as_centres(centres + steps)
 
 
 def _breathe_in(points: Points, stage: _Stage, random: np.random.RandomState) -> Array:
     """A small group far out would not pull a twin away, so the farthest rows join as well."""
     k = len(stage.centres)
-    twins = points.as_centres(_twins(points, stage, min(k, 2 + k // 2), random))
-    return np.vstack([stage.centres, twins, points.take(stage.far_rows)])
+    added = twins(points, stage.centres, stage.measures, min(k, 2 + k // 2), random)
+    return np.vstack([stage.centres, added, points.take(stage.far_rows)])
 
 
 def breathe_out(points: Points, centres: Array, k: int, iterations: int) -> Array:

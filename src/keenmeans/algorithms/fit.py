@@ -28,17 +28,18 @@ def fit(
     for start in range(settings.starts):
         observer.started(start + 1, settings.starts)
         best.release()
-        best.offer(_starting_centres(points, settings, random, observer))
+        best.offer(starting_centres(points, settings, random, observer))
     for effort in settings.efforts(best.result.converged):
         observer.refining()
         refine(points, best, EFFORTS[effort], random)
     return best.result
 
 
-def _starting_centres(
+def starting_centres(
     points: Points, settings: Settings, random: np.random.RandomState, observer: Observer
 ) -> Array:
     init, k = settings.init, settings.n_clusters
+    check_enough_rows(points, k)
     if isinstance(init, str):
         return points.take(SEEDERS[init](points, k, random, observer))
     given = np.asarray(init(k, random) if callable(init) else init)

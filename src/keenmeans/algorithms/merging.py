@@ -8,19 +8,19 @@ from keenmeans.kernels.search.state import WIDTH
 from keenmeans.points.frame import exact_scale, peak_of, round_up
 from keenmeans.simd.threads import spread
 
-_FOLD = 1024
+FOLD = 1024
 
 
 def sketch(centres: Array) -> Doubles:
     """The centres at a safe scale. Very wide ones are folded, with random signs, onto fewer
     columns, which keeps their distances to within a few percent."""
     scale, columns = exact_scale(peak_of(centres, "centres")), centres.shape[1]
-    if columns <= 2 * _FOLD:
+    if columns <= 2 * FOLD:
         return np.multiply(centres, scale, dtype=np.float64)
     factors = np.random.default_rng(0).choice([-scale, scale], columns)
-    folded = np.zeros((len(centres), _FOLD))
-    for first in range(0, columns, _FOLD):
-        part = centres[:, first : first + _FOLD] * factors[first : first + _FOLD]
+    folded = np.zeros((len(centres), FOLD))
+    for first in range(0, columns, FOLD):
+        part = centres[:, first : first + FOLD] * factors[first : first + FOLD]
         folded[:, : part.shape[1]] += part
     return folded
 

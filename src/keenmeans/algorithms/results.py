@@ -51,6 +51,9 @@ class Result:
 class Observer:
     """Hears of a fit's progress. This one ignores it."""
 
+    def trying(self, k: int, most: int) -> None:
+        pass
+
     def started(self, start: int, starts: int) -> None:
         pass
 

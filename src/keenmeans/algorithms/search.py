@@ -35,22 +35,22 @@ def pass_cost(shape: tuple[int, int], k: int) -> float:
 
 
 def search(
-    points: Points, labels: Ints, k: int, random: np.random.RandomState
+    points: Points, labels: Ints, k: int, random: np.random.RandomState, share: float = 1
 ) -> tuple[Doubles, float]:
-    """Start from labels that leave no cluster empty. Returns centres, and the share of the
-    error that is left."""
+    """Start from labels that leave no cluster empty. Spend this `share` of the usual budget.
+    Returns centres, and the share of the error that is left."""
     rows, weights = np.asarray(points.take(np.arange(len(labels))), np.float64), points.weights()
     if weights is None:
         weights = np.ones(len(rows))
     else:
         rows, labels, weights = rows[weights > 0], labels[weights > 0], weights[weights > 0]
     scale = 1.0 if points.cosine else exact_scale(float(np.abs(rows).max()))
-    budget = _BUDGET + _BUDGET_PER_PAIR * len(rows) * k
+    budget = share * (_BUDGET + _BUDGET_PER_PAIR * len(rows) * k)
     sheet, best = _lay_out(rows, weights, labels, k, scale, points.cosine)
     del rows, weights
-    share = _run(sheet, best, budget, random)
+    left = _run(sheet, best, budget, random)
     centres = best.centres.transpose(0, 2, 1).reshape(-1, points.shape[1])[:k]
-    return centres / scale, share
+    return centres / scale, left
 
 
 def _lay_out(

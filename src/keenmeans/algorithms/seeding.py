@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from keenmeans.algorithms.results import Observer
-from keenmeans.arrays import Array
+from keenmeans.arrays import Array, Doubles
 from keenmeans.points.protocol import SUMMARY_SHRINKS, Coverage, Points
 
 _DRAWS = 8  # rounds of drawing by weight, before the rest are drawn by distance
@@ -52,21 +52,29 @@ def greedy_plus_plus(
     return _grow(points, _first_row(points, random), k, trials, propose, observer)
 
 
+def rough_summary(
+    points: Points, size: int, k: int, random: np.random.RandomState
+) -> tuple[Array, Doubles] | None:
+    """A summary that suits k clusters. It is drawn by the distances to a few random rows, so that
+    it keeps those far from the rest. None if those few are the only distinct rows."""
+    partition = points.partition(points.take(points.draw(random.random_sample(4 + k // 16))))
+    partition.assign()
+    measures = partition.measure()
+    if not measures.cost:
+        return None
+    return partition.summarise(measures, size, int(random.randint(2**31)))
+
+
 def quick_plus_plus(
     points: Points, k: int, random: np.random.RandomState, observer: Observer
 ) -> list[int]:
-    """With many rows to a seed, a summary gives seeds as good in a fraction of the time. It is
-    drawn by the distances to a few random rows, so that it keeps those far from the rest."""
+    """With many rows to a seed, a summary gives seeds as good in a fraction of the time."""
     least = max(_ROWS_PER_SEED * k, _LEAST_SUMMARY)
-    if (size := min(2 * least, points.shape[0] // SUMMARY_SHRINKS)) >= least:
-        partition = points.partition(points.take(points.draw(random.random_sample(4 + k // 16))))
-        partition.assign()
-        if (measures := partition.measure()).cost:
-            rows, weights = partition.summarise(measures, size, int(random.randint(2**31)))
-            del partition
-            seeds = greedy_plus_plus(points.subset(rows, weights), k, random, observer)
-            if len(set(seeds)) == k:
-                return [int(rows[seed]) for seed in seeds]
+    size = min(2 * least, points.shape[0] // SUMMARY_SHRINKS)
+    if size >= least and (summary := rough_summary(points, size, k, random)):
+        seeds = greedy_plus_plus(points.subset(*summary), k, random, observer)
+        if len(set(seeds)) == k:
+            return [int(summary[0][seed]) for seed in seeds]
     return greedy_plus_plus(points, k, random, observer)
 
 

@@ -1,5 +1,6 @@
 """Exact distances from rows to their own centres, dense or sparse."""
 
+import math
 from typing import Any, NamedTuple
 
 from keenmeans.arrays import Array, Doubles, Floats, Ints
@@ -23,6 +24,19 @@ def add_errors(rows: Any, centres: Any, errors: Errors, start: int, stop: int) -
         square = square_to(rows, row, centres, label)
         errors.weights[label] += weight
         errors.squares[label] += weight * square
+
+
+@bundle
+class Distances(NamedTuple):
+    labels: Ints
+    distances: Doubles  # for each row, in the rows' own units
+
+
+@kernel
+def own_distances(rows: Any, centres: Any, out: Distances, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        square = square_to(rows, row, centres, out.labels[row])
+        out.distances[row] = math.sqrt(square) / rows.frame.scale
 
 
 @bundle

@@ -136,7 +136,7 @@ class MemoryPoints(ABC):
     def weights(self) -> Doubles | None:
         return self.frame.weights[: self.frame.n_rows] if len(self.frame.weights) else None
 
-    def subset(self, rows: Array, weights: Doubles) -> "MemoryPoints":
+    def subset(self, rows: Array, weights: Doubles | None = None) -> "MemoryPoints":
         return type(self)(self.matrix[rows], weights, self.cosine, self.threads)
 
     def draw(self, shares: Doubles) -> Array:

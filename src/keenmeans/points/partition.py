@@ -7,7 +7,14 @@ from typing import Any, Protocol
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Floats, Ints
-from keenmeans.kernels.errors import Errors, Farthest, add_errors, keep_farthest
+from keenmeans.kernels.errors import (
+    Distances,
+    Errors,
+    Farthest,
+    add_errors,
+    keep_farthest,
+    own_distances,
+)
 from keenmeans.kernels.summary import Lottery, draw_summary
 from keenmeans.kernels.sums import MEMBERS, WEIGHT
 from keenmeans.points.protocol import Measures, Moves
@@ -63,7 +70,12 @@ class MemoryPartition(ABC):
         self._positions = np.argsort(labeller.ranks)
 
     @abstractmethod
-    def assign(self) -> int: ...
+    def _relabel(self) -> None:
+        """Give each row its nearest centre."""
+
+    @abstractmethod
+    def _follow_labels(self) -> int:
+        """Bring the sums up to date. Returns the number of rows that had moved."""
 
     @abstractmethod
     def _place(self, positions: Array, centres: Array) -> None: ...
@@ -78,6 +90,14 @@ class MemoryPartition(ABC):
 
     def _members(self) -> Doubles:
         return self._totals()[:, MEMBERS]
+
+    def assign(self) -> int:
+        self._relabel()
+        return self._follow_labels()
+
+    def impose(self, labels: Array) -> None:
+        self._labeller.labels[: len(labels)] = self._positions.astype(np.int32)[labels]
+        self._follow_labels()
 
     def centres(self) -> Array:
         return np.asarray(self._labeller.centres.values[self._positions])
@@ -111,6 +131,16 @@ class MemoryPartition(ABC):
     def measure(self) -> Measures:
         return measure(self._labeller).reordered(self._positions)
 
+    def distances(self) -> Doubles:
+        labeller, count = self._labeller, self._frame.n_rows
+        out = Distances(labeller.labels, np.empty(count))
+
+        def fill(_: int, start: int, stop: int) -> None:
+            own_distances(labeller.rows, labeller.centres, out, start, stop)
+
+        spread(fill, count, count * labeller.exact_cost, labeller.threads)
+        return out.distances
+
     def summarise(self, measures: Measures, size: int, seed: int) -> tuple[Array, Doubles]:
         labeller, weights, drawn = self._labeller, self._totals()[:, WEIGHT], {}
         bases = size / (2 * np.count_nonzero(weights)) / np.maximum(weights, _TINY)
@@ -123,7 +153,7 @@ class MemoryPartition(ABC):
 
         _by_parts(labeller, _PART, draw_part)
         rows, kept = zip(*(drawn[span] for span in sorted(drawn)), strict=True)
-        return np.concatenate(rows), np.concatenate(kept)
+        return np.concatenate(rows), np.concatenate(kept) / self._frame.weight_scale
 
     def renumber(self, order: Array) -> None:
         self._positions = self._positions[order]

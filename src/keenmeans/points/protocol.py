@@ -1,4 +1,5 @@
-"""What the algorithms may ask of a set of rows. Every answer but the labels is centre-sized."""
+"""What the algorithms may ask of a set of rows. A fit needs only centre-sized answers, and the
+labels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -40,6 +41,9 @@ class Partition(Protocol):
     def assign(self) -> int:
         """Give each row its nearest centre. Returns the number of rows that changed label."""
 
+    def impose(self, labels: Array) -> None:
+        """Take labels from elsewhere, in place of the first `assign`."""
+
     def empty_clusters(self) -> Array: ...
 
     def farthest_rows(self, count: int) -> Array:
@@ -52,6 +56,9 @@ class Partition(Protocol):
         """The clusters' weights, up to a common factor. Quicker than `measure`."""
 
     def measure(self) -> Measures: ...
+
+    def distances(self) -> Doubles:
+        """From each row to its own centre."""
 
     def summarise(self, measures: Measures, size: int, seed: int) -> tuple[Array, Doubles]:
         """The numbers of about `size` rows, with weights that let them stand for all.

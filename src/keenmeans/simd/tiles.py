@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 
 from keenmeans.simd.compiler import Typed, call, primitive
-from keenmeans.simd.memory import CACHE_LINE, hint, read
+from keenmeans.simd.memory import CACHE_LINE, hint, read, write
 from keenmeans.simd.target import TARGET, ByteDot
 from keenmeans.simd.vectors import I32, I64, VectorType, broadcast, join, shuffle, suffix
 from keenmeans.simd.views import address, set_width, shape_of
@@ -71,7 +71,21 @@ def _by_member(builder: ir.IRBuilder, sums: list[ir.Value]) -> ir.Value:
     return cgutils.pack_array(builder, lines)
 
 
-def _float_sums(tile: Any, panel: Any, ahead: Any, step: Step) -> Typed:
+def _prefetch(builder: ir.IRBuilder, ahead: ir.Value, j: ir.Value, lanes: int) -> None:
+    hint(builder, ahead, builder.mul(j, I64(CACHE_LINE)))
+
+
+def _take_root(builder: ir.IRBuilder, squares: ir.Value, j: ir.Value, lanes: int) -> None:
+    at = builder.mul(j, I64(lanes))
+    with builder.if_then(builder.icmp_signed("<", at, shape_of(builder, squares)[0])):
+        pointer = builder.gep(builder.extract_value(squares, 0), [at])
+        value = read(builder, pointer, lanes)
+        write(builder, pointer, call(builder, f"llvm.sqrt.{suffix(value.type)}", value.type, value))
+
+
+def _float_sums(
+    tile: Any, panel: Any, ahead: Any, step: Step, aside: Callable[..., None] = _prefetch
+) -> Typed:
     lanes = LANES * 32 // tile.dtype.bitwidth
 
     def emit(context: Any, builder: ir.IRBuilder, _: Any, args: list[ir.Value]) -> ir.Value:
@@ -79,7 +93,7 @@ def _float_sums(tile: Any, panel: Any, ahead: Any, step: Step) -> Typed:
 
         def span() -> Iterator[ir.Value]:
             for j in _loop(builder, I64(0), shape_of(builder, args[1])[0]):
-                hint(builder, args[2], builder.mul(j, I64(CACHE_LINE)))
+                aside(builder, args[2], j, lanes)
                 yield j
 
         return _by_member(
@@ -101,6 +115,13 @@ def _add_square(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value
 @primitive
 def dot_products(_: Any, tile: Any, panel: Any, ahead: Any) -> Typed:
     return _float_sums(tile, panel, ahead, _add_product)
+
+
+@primitive
+def dots_and_roots(_: Any, tile: Any, panel: Any, squares: Any) -> Typed:
+    """`dot_products`, which for each element turns one register's worth of `squares` into their
+    roots, in place of prefetching. Roots are slow, but have a unit of their own."""
+    return _float_sums(tile, panel, squares, _add_product, _take_root)
 
 
 @primitive

@@ -18,8 +18,10 @@ class DensePartition(MemoryPartition):
         )
         super().__init__(self._nearest)
 
-    def assign(self) -> int:
+    def _relabel(self) -> None:
         self._nearest.assign()
+
+    def _follow_labels(self) -> int:
         return self._tally.follow_labels()
 
     def _place(self, positions: Array, centres: Array) -> None:

@@ -33,11 +33,10 @@ class SparsePartition(MemoryPartition):
         self._squares = np.zeros(k)
         super().__init__(self._nearest)
 
-    def assign(self) -> int:
+    def _relabel(self) -> None:
         self._nearest.assign()
-        return self._count_moves()
 
-    def _count_moves(self) -> int:
+    def _follow_labels(self) -> int:
         count = self._frame.n_rows
         spans = split(count, count * self._store.exact_cost, threads=1)
         return sum(count_sparse_moves(self._store.rows, self._sums, *span) for span in spans)
@@ -49,7 +48,7 @@ class SparsePartition(MemoryPartition):
     def _move_to_means(self) -> Array:
         sums, totals = self._sums, self._sums.totals
         if clear_cancelled(sums):
-            self._count_moves()
+            self._follow_labels()
         positions = np.flatnonzero(sums.changed & (self._members() > 0))
         sums.changed.fill(0)
         self._store.centres.shifts.fill(0)

@@ -1,0 +1,1 @@
+"""Judging a clustering: scores, diagnosis, choosing k, and other methods to compare with."""
