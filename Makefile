@@ -2,12 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test check bench
+.PHONY: demo test check bench browser
 
 demo: .venv/core
-	$(BIN)/keenmeans fit examples/penguins.csv -k 3
+	$(BIN)/keenmeans fit examples/penguins.csv
 
-test: .venv/dev
+test: .venv/dev browser
 	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 check: .venv/dev
@@ -19,6 +19,11 @@ check: .venv/dev
 # Those two variables hold the peers' OpenBLAS to slower code.
 bench: .venv/bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
+
+# The report's test needs Chromium, and is skipped where it is absent and can't be installed.
+browser:
+	@command -v chromium >/dev/null || [ "$$(id -u)" != 0 ] || ! command -v apt-get >/dev/null || \
+		{ apt-get update -qq && apt-get install -qq --yes --no-install-recommends chromium >/dev/null; }
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

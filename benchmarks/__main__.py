@@ -9,7 +9,18 @@ from pathlib import Path
 
 import llvmlite.binding
 
-from benchmarks import command, dense, inputs, judging, kinds, known, limits, quality, verdicts
+from benchmarks import (
+    command,
+    dense,
+    inputs,
+    judging,
+    kinds,
+    known,
+    limits,
+    quality,
+    tables,
+    verdicts,
+)
 from keenmeans.simd.target import TARGET
 from keenmeans.simd.threads import default_threads
 
@@ -33,6 +44,7 @@ SUITES = {
     "cosine": kinds.cosine,
     "types": kinds.types,
     "command": command.command,
+    "tables": tables.tables,
     "interrupt": limits.interrupt,
     "indexing": limits.indexing,
 }

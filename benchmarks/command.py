@@ -12,14 +12,15 @@ import numpy as np
 from benchmarks.timing import heading, line
 
 PENGUINS = Path(__file__).parent.parent / "examples" / "penguins.csv"
+PROGRAM = Path(sys.executable).with_name("keenmeans")
 
 
 def _seconds(file, k, cache):
-    program = Path(sys.executable).with_name("keenmeans")
+
     environment = os.environ | {"NUMBA_CACHE_DIR": cache}
     began = time.perf_counter()
     subprocess.run(
-        [program, "fit", file, f"-k{k}"], env=environment, check=True, capture_output=True
+        [PROGRAM, "fit", file, f"-k{k}"], env=environment, check=True, capture_output=True
     )
     return time.perf_counter() - began
 

@@ -8,7 +8,7 @@ from sklearn.datasets import make_circles, make_moons
 from keenmeans import make_clusters
 
 COLUMNS = 1, 2, 3, 5, 10, 20, 50
-BLOB_KINDS = "apart", "overlapping", "spreads", "sizes", "oval", "cubes"
+BLOB_KINDS = "apart", "overlapping", "spreads", "sizes", "oval", "cubes", "standardised"
 TRUE_BLOBS = [
     "a1",
     "a3",
@@ -51,7 +51,11 @@ def blob_set(random, kind, columns):
     for group in range(k if kind == "oval" else 0):
         turn = np.linalg.qr(random.normal(size=(columns, columns)))[0]
         noise[labels == group] = noise[labels == group] * random.uniform(0.5, 1.4, columns) @ turn
-    return _centres(random, spreads, columns, gap)[labels] + noise * spreads[labels, None], labels
+    rows = _centres(random, spreads, columns, gap)[labels] + noise * spreads[labels, None]
+    if kind == "standardised":  # so that the groups are ovals, narrow where they differ most
+        rows += (rows - noise) * random.uniform(0, 3, columns) * (random.random(columns) < 0.5)
+        rows /= rows.std(0)
+    return rows, labels
 
 
 def blob_sets(seed, repeats):

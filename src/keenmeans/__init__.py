@@ -21,10 +21,13 @@ if TYPE_CHECKING:
         silhouette_samples,
         silhouette_score,
     )
+    from keenmeans.segmenting import DriftWarning, Segmentation, load, segment
 
 __version__ = "0.1.0"
 __all__ = [
+    "DriftWarning",
     "KMeans",
+    "Segmentation",
     "bic_score",
     "calinski_harabasz_score",
     "centroid_index",
@@ -37,11 +40,13 @@ __all__ = [
     "gap_statistic",
     "k_means",
     "kmeans_plusplus",
+    "load",
     "make_clusters",
+    "segment",
     "silhouette_samples",
     "silhouette_score",
 ]
-_HOMES = "generating", "judging", "functions"
+_HOMES = "generating", "judging", "segmenting", "functions"
 
 
 def __getattr__(name: str) -> Any:

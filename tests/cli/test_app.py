@@ -1,5 +1,8 @@
+import gzip
+import io
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -32,13 +35,68 @@ def command(capsys, monkeypatch, tmp_path):
 def test_a_table_is_clustered_on_its_standardised_complete_rows(command):
     status, output, _ = command("fit p.csv -k 3 --out labelled.csv --json")
     summary, labelled = json.loads(output), pl.read_csv("labelled.csv", null_values="NA")
-    rows = labelled.drop("cluster").drop_nulls().to_numpy()
+    rows = labelled[:, :4].drop_nulls().to_numpy()
     model = KMeans(3, random_state=0).fit((rows - rows.mean(0)) / rows.std(0))
     assert (status, summary["rows"], summary["unassigned"]) == (0, 344, 2)
-    assert labelled["cluster"].is_null().arg_true().to_list() == [3, 271]
-    assert labelled["cluster"].drop_nulls().to_list() == model.labels_.tolist()
+    assert labelled["segment"].is_null().arg_true().to_list() == [3, 271]
+    assert labelled["segment"].drop_nulls().to_list() == model.labels_.tolist()
+    assert (labelled["distance"] ** 2).sum() == pytest.approx(summary["inertia"])
     assert summary["inertia"] == pytest.approx(model.inertia_)
-    assert summary["clusters"][1]["centre"] == pytest.approx(rows[model.labels_ == 1].mean(0))
+    assert (summary["k"], summary["sizes"]) == (3, np.bincount(model.labels_).tolist())
+    assert summary["columns_used"] == labelled.columns[:4]
+    centre = list(summary["segments"][1]["centre"].values())
+    assert sorted(centre) == pytest.approx(sorted(rows[model.labels_ == 1].mean(0)))
+
+
+def test_the_whole_job_and_next_month(command):
+    status, output, _ = command("fit p.csv --out a.csv --report r.html --model m.keen --plot p.png")
+    assert (status, output.splitlines()[-1]) == (
+        0,
+        "The 2 segments are separate groups. No problem was found.",
+    )
+    assert Path("p.png").read_bytes()[1:4] == b"PNG"
+    assert "2 clear segments" in Path("r.html").read_text("utf-8")
+    assert "before" in command("predict m.keen p.csv --out b.csv")[1]
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    assert "2 of 2 segments match" in command("fit p.csv --match m.keen")[1]
+    pl.read_csv("p.csv", null_values="NA").with_columns(pl.col("body_mass_g") * 1000).write_csv(
+        "mg.csv"
+    )
+    status, _, errors = command("predict m.keen mg.csv --out c.csv")
+    assert (status, Path("c.csv").exists()) == (1, False)
+    assert "'body_mass_g' seems to have other units" in errors
+    assert "Warning: Column 'body_mass_g'" in command("predict m.keen mg.csv --allow-drift")[2]
+
+
+def test_standard_input_may_be_packed(command, monkeypatch):
+    packed = io.BufferedReader(io.BytesIO(gzip.compress(PENGUINS.read_bytes())))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(packed))
+    assert command("fit - -k 3 --json") == command("fit p.csv -k 3 --json")
+
+
+@pytest.mark.parametrize("name", ["g.csv", "g.npy", "g.parquet", "g.xlsx"])
+def test_generated_clusters_are_found_again(name, command):
+    command(f"generate -k 4 --features 3 --out {name}")
+    assert json.loads(command(f"choose-k {name} --json --plot k.svg")[1])["k"] == 4
+    summary = json.loads(command(f"fit {name} --json")[1])
+    assert (summary["sizes"], len(summary["columns_used"])) == ([25] * 4, 3)
+
+
+def test_a_partition_of_one_cloud_is_called_arbitrary(command):
+    Path("one.csv").write_text(command("generate -k 1 --per-cluster 400")[1])
+    assert "k=1: the rows show no separate groups" in command("choose-k one.csv")[1]
+    output = command("fit one.csv --report r.html")[1]
+    assert "4 segments of 400 rows" in output
+    assert "arbitrary" in output.splitlines()[-1]
+    assert "no natural groups" in Path("r.html").read_text("utf-8")
+
+
+def test_compare_never_draws_over_an_earlier_picture(command):
+    Path("comparison.png").write_text("mine")
+    assert "HDBSCAN" in command("compare p.csv -k 3")[1]
+    assert "stretched" in command("compare")[1]
+    assert Path("comparison.png").read_text() == "mine"
+    assert {path.name for path in Path().glob("*.png")} > {"comparison-2.png", "gallery.png"}
 
 
 def test_parquet_gives_the_same_result_as_csv(command):
@@ -56,7 +114,7 @@ def test_a_matrix_gets_the_estimators_result_under_every_option(command, random)
         model = KMeans(40, init="random", n_init=2, max_iter=2, random_state=5).fit(rows)
     np.testing.assert_array_equal(np.load("labels.npy"), model.labels_)
     assert status == 0
-    assert "30 largest clusters" in output
+    assert "first 30 segments" in output
     assert "Warning: Stopped at max_iter=2" in errors
 
 
@@ -67,18 +125,18 @@ def test_cosine_on_a_matrix_and_on_a_table(command, random):
     expected = KMeans(5, metric="cosine", random_state=0).fit_predict(rows)
     np.testing.assert_array_equal(np.load("labels.npy"), expected)
     summary = json.loads(command("fit p.csv -k 3 --metric cosine --json --out labelled.csv")[1])
-    first = pl.read_csv("labelled.csv", null_values="NA").filter(cluster=0).drop("cluster")
-    assert summary["clusters"][0]["centre"] == pytest.approx(first.mean().row(0))
+    first = pl.read_csv("labelled.csv", null_values="NA").filter(segment=0)[:, :4]
+    assert summary["segments"][0]["centre"] == pytest.approx(first.mean().row(0, named=True))
 
 
 def test_the_summary_shows_every_column_and_counts_unassigned_rows(command):
     output = command("fit p.csv -k 3")[1]
-    for part in ("3 clusters of 342 rows", "body_mass_g", "5,076", "missing cells: 2 rows"):
+    for part in ("3 segments of 342 rows", "body_mass_g", "5,076", "nothing to go on: 2 rows"):
         assert part in output
 
 
 def test_column_names_are_never_markup(command):
-    pl.DataFrame({"[/bold]": [1, 2], "\x1b[2J[red]": ["a", "b"]}).write_csv("odd.csv")
+    pl.DataFrame({"[/bold]": [5, 2], "\x1b[2J[red]": ["a", "b"]}).write_csv("odd.csv")
     output = command("fit odd.csv -k 2")[1]
     assert "[/bold]" in output
     assert "[red]" in output
@@ -106,9 +164,14 @@ def test_refining_lowers_the_error(command):
     [
         ("fit nowhere.csv -k 3", "does not exist"),
         ("fit . -k 3", "not a file"),
-        ("fit p.csv", "-k"),
+        ("fit p.csv --use bill", "no column 'bill'"),
+        ("fit p.csv --scale big", "A scale must be"),
+        ("fit p.csv --out a.csv --model a.csv", "another output"),
+        ("fit p.csv --model p.csv", "it is the input"),
+        ("predict p.csv p.csv", "not a keenmeans model"),
+        ("generate -k 500", "Can't place"),
         ("fit p.csv -k 0", "-k"),
-        ("fit p.csv -k 343", "342 with no missing cell"),
+        ("fit p.csv -k 343", "there are 342"),
         ("fit p.csv -k 3 --init best", "--init"),
         ("fit p.csv -k 3 --seed -1", "--seed"),
         ("fit p.csv -k 3 --out p.csv", "it is the input"),

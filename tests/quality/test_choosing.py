@@ -19,9 +19,17 @@ def test_three_far_groups_in_one_column():
 
 
 def test_ten_clear_groups_in_fifty_columns(random):
-    choice = choose_k(planted(0, 0.9 * random.normal(size=(10, 50)), 100, 1.0)[0], k_max=20)
+    centres = random.normal(size=(10, 50))
+    centres[::2, 0] += 12
+    choice = choose_k(planted(0, centres, 100, 1.0)[0], k_max=20)
     assert choice.scores["calinski_harabasz"].arg_max() + 1 == 2
     assert choice.k == 10
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_groups_made_oval_by_scaling_are_not_cut_up(seed):
+    rows = planted(seed, [[0, 0, 0], [40, 9, 0], [80, 0, 0]], 40, 1.0)[0]
+    assert choose_k(rows / rows.std(0)).k == 3
 
 
 @pytest.mark.parametrize("columns", [1, 2, 10, 50])

@@ -1,40 +1,72 @@
 import csv
+import datetime
+import gzip
 
 import numpy as np
+import openpyxl
 import polars as pl
 import pytest
 
-from keenmeans.tables.reading import read_table
-from keenmeans.tables.writing import write_labels
+from keenmeans import segment
+from keenmeans.tables.destinations import replacing
 
-LABELS = np.array([1, -1, 0], np.int32)
-
-
-def test_cells_come_out_as_they_went_in(tmp_path):
-    (tmp_path / "in.csv").write_text('id,cluster\n007,1.50\n"a,b",NA\n+44 20,-5\n')
-    write_labels(tmp_path / "out.csv", read_table(tmp_path / "in.csv"), LABELS)
-    written = (tmp_path / "out.csv").read_text()
-    assert written == 'id,cluster,cluster_2\n007,1.50,1\n"a,b",NA,\n+44 20,-5,0\n'
+SOURCE = ';id;segment;x;x\n1;007;"a;b";1.234,50;NA\n'
+SOURCE += '2;=1+1;"say ""hi""";2,00;5 %\n3;;;;\n4;+44; c ;9.000;7\n'
 
 
-def test_formulas_stay_text_in_csv_and_unchanged_in_parquet(tmp_path):
-    frame = pl.DataFrame({"=A1": ["=1+1", "@SUM(A1)", "-2+cmd|'calc'!A0"]})
-    for name in ("out.csv", "out.parquet"):
-        write_labels(tmp_path / name, frame, LABELS)
-    cells = [row[0] for row in csv.reader((tmp_path / "out.csv").read_text().splitlines())]
-    assert cells == [f"'{text}" for text in ["=A1", *frame["=A1"]]]
-    assert pl.read_parquet(tmp_path / "out.parquet").drop("cluster").equals(frame)
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.csv.gz"])
+def test_every_cell_is_kept_as_it_came(name, tmp_path):
+    (tmp_path / "in.csv").write_text(SOURCE)
+    found = segment(tmp_path / "in.csv", 2)
+    found.write_table(tmp_path / name)
+    with (gzip.open if name.endswith("gz") else open)(tmp_path / name, "rt") as file:
+        rows = list(csv.reader(file, delimiter="\t" if "tsv" in name else ";"))
+    assert [row[:-2] for row in rows] == list(csv.reader(SOURCE.splitlines(), delimiter=";"))
+    assert [row[-2] for row in rows] == ["segment_2", "0", "0", "", "1"]
+    assert [row[-1] for row in rows][::3] == ["distance", ""]
 
 
-def test_a_matrix_gives_labels_alone(tmp_path):
-    for name in ("out.npy", "out.parquet"):
-        write_labels(tmp_path / name, np.zeros((3, 2)), LABELS)
-    assert np.load(tmp_path / "out.npy").tolist() == [1, -1, 0]
-    assert pl.read_parquet(tmp_path / "out.parquet")["cluster"].to_list() == [1, None, 0]
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    texts = ["=1+1", "{=A1}", "@SUM(A1)", "https://example.org", "007", "<r><t>x</t></r> "]
+    day = datetime.date(2024, 2, 29)
+    frame = pl.DataFrame(
+        {"=name": texts, "x": [1.5, 2, 3, 9, 9.5, 10], "day": day, "id": 2**60 + np.arange(6)}
+    )
+    found = segment(frame, 2)
+    found.write_table(tmp_path / "out.xlsx")
+    names, xs, days, ids, *_ = openpyxl.load_workbook(tmp_path / "out.xlsx").active.columns
+    assert [(cell.value, cell.data_type) for cell in names] == [
+        (each, "s") for each in ["=name", *texts]
+    ]
+    assert not any(cell.hyperlink for cell in names)
+    assert (xs[1].value, days[1].value.date(), ids[2].value) == (1.5, day, str(2**60 + 1))
+    found.write_table(tmp_path / "out.csv")
+    assert pl.read_csv(tmp_path / "out.csv")["'=name"].to_list()[:3] == [
+        "'=1+1",
+        "{=A1}",
+        "'@SUM(A1)",
+    ]
+
+
+def test_typed_formats_get_numbers_only_where_nothing_is_lost(tmp_path):
+    (tmp_path / "in.csv").write_text("zip,a,b,c\n01,1.5,7,$1\n02,2.5,,$5\n03,9,2,$3\n")
+    segment(tmp_path / "in.csv", 2).write_table(tmp_path / "out.parquet")
+    assert pl.read_parquet(tmp_path / "out.parquet").row(0)[:4] == ("01", 1.5, 7, "$1")
+
+
+def test_nothing_is_written_over_the_input(tmp_path):
+    (source := tmp_path / "in.csv").write_text(SOURCE)
+    (tmp_path / "link.csv").symlink_to(source)
+    found = segment(source, 2)
+    for write in found.write_table, found.save, found.write_report:
+        with pytest.raises(ValueError, match="it is the input"):
+            write(tmp_path / "link.csv")
+    assert source.read_text() == SOURCE
 
 
 def test_a_failed_write_leaves_the_older_file(tmp_path):
-    (tmp_path / "out.csv").write_text("older")
-    with pytest.raises(ValueError, match="Can't write"):
-        write_labels(tmp_path / "out.csv", pl.DataFrame({"nested": [[1], [2], [3]]}), LABELS)
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["older"]
+    (path := tmp_path / "out.csv").write_text("older")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["older"]

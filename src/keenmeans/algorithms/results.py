@@ -57,7 +57,7 @@ class Observer:
     def started(self, start: int, starts: int) -> None:
         pass
 
-    def seeded(self, seeds: int) -> None:
+    def seeded(self, seeds: int, k: int) -> None:
         pass
 
     def refining(self) -> None:

@@ -28,7 +28,7 @@ def _grow(
         coverage.add_best(np.array([row]))
     while len(rows) < k and len(proposed := propose(coverage)):
         rows.append(coverage.add_best(proposed))
-        observer.seeded(len(rows))
+        observer.seeded(len(rows), k)
     return rows + rows[:1] * (k - len(rows))
 
 

@@ -1,150 +1,163 @@
-"""Printing a clustering, for people or as JSON."""
+"""What the commands say of segments, to people or as JSON."""
 
-import json
-import math
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from rich import box
-from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
 
-from keenmeans.arrays import Array
-from keenmeans.tables.clustering import Clustering
+from keenmeans.cli.printing import Column, print_columns, say
+from keenmeans.quality.showing import counted, listing
+from keenmeans.tables.assigning import Assignment
+from keenmeans.tables.model import UNASSIGNED, Fitted, Model
+from keenmeans.tables.naming import number_texts
+from keenmeans.tables.preparing import PARTS, Preparation
+from keenmeans.tables.profile import Profile
 
-_MOST_CLUSTERS, _MOST_COLUMNS = 30, 24
-_WIDEST = 30
+_MOST_SEGMENTS, _MOST_COMPARED, _MOST_LINES, _MOST_NAMED = 30, 12, 16, 40
 _STOPS = {
-    "no_change": "no row changed cluster",
+    "no_change": "no row changed segment",
     "tol": "the centres had settled",
     "max_iter": "it reached --max-iter",
 }
 
-Column = tuple[str, list[str]]
 
-
-def print_json(clustering: Clustering) -> None:
-    prepared, result = clustering.prepared, clustering.result
-    clusters = zip(
-        clustering.sizes.tolist(), clustering.radii.tolist(), clustering.centres, strict=True
+def as_facts(fitted: Fitted) -> dict[str, Any]:
+    summary, profile, preparation = (
+        fitted.model.summary,
+        fitted.model.profile,
+        fitted.model.preparation,
     )
-    summary = {
-        "rows": len(prepared.complete),
-        "unassigned": clustering.unassigned,
-        "columns": prepared.columns,
-        "left_out": prepared.left_out,
-        "standardised": prepared.scaling is not None,
-        "metric": clustering.metric,
-        "k": len(result.centres),
-        "inertia": _finite(result.inertia),
-        "n_iter": len(result.history),
-        "converged": result.converged,
-        "stop_reason": result.stop_reason,
-        "clusters": [
-            {"cluster": number, "size": size, "radius": _finite(radius), "centre": centre.tolist()}
-            for number, (size, radius, centre) in enumerate(clusters)
-        ],
-    }
-    print(json.dumps(summary))
-
-
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None  # JSON has no infinity
-
-
-def print_summary(clustering: Clustering, out: Path | None) -> None:
-    console = Console(highlight=False, markup=False, emoji=False)
-    prepared, result = clustering.prepared, clustering.result
-    console.print(
-        f"{_count(len(result.centres), 'cluster')} of {_count(len(result.labels), 'row')}, "
-        f"on {_count(len(prepared.columns), 'column')}{', standardised' * bool(prepared.scaling)}"
-        f"{', by cosine' * (clustering.metric == 'cosine')}",
-        style="bold",
-    )
-    for table in _tables(_columns(clustering), console.width):
-        console.print(table)
-    for note in _notes(clustering, out):
-        console.print(note, soft_wrap=True)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def _printable(name: str) -> str:
-    return "".join(letter if letter.isprintable() else " " for letter in name) or "(unnamed)"
-
-
-def _numbers(values: Array) -> list[str]:
-    """All with the same decimals: three digits of the largest, and two of their differences."""
-    peak = float(np.abs(values).max())
-    if not 1e-4 <= peak < 1e13:
-        return [f"{value:.4g}" for value in values]
-    spread = max(float(np.ptp(values)), peak * 1e-9) if np.ptp(values) else peak
-    decimals = max(0, 2 - math.floor(math.log10(peak)), 1 - math.floor(math.log10(spread)))
-    return [f"{value:z,.{decimals}f}" for value in values]
-
-
-def _columns(clustering: Clustering) -> list[Column]:
-    shown, names = slice(_MOST_CLUSTERS), clustering.prepared.columns
-    columns = [
-        ("rows", [f"{size:,}" for size in clustering.sizes[shown]]),
-        ("share", [f"{share:.1%}" for share in clustering.shares[shown]]),
-        ("radius", _numbers(clustering.radii[shown])),
+    used = [each.column for each in preparation.decisions if each.part == "forms"]
+    means = {line.column: line.values for line in profile.lines if line.level is None}
+    segments = [
+        {name: value for name, value in asdict(part).items() if name != "examples"}
+        | {
+            "centre": {name: values[place] for name, values in means.items()}
+            if used
+            else fitted.centres[place].tolist()
+        }
+        for place, part in enumerate(profile.parts)
     ]
-    if len(names) <= _MOST_COLUMNS:
-        for name, values in zip(names, clustering.centres[shown].T, strict=True):
-            columns.append((_printable(name), _numbers(values)))
-    return columns
+    return {
+        "k": len(segments),
+        "rows": summary.rows,
+        "columns_used": used or [str(column) for column in range(fitted.centres.shape[1])],
+        "sizes": [part.size for part in profile.parts],
+        "inertia": summary.inertia,
+        **{
+            name: getattr(summary, name)
+            for name in ("unassigned", "imputed", "metric", "n_iter", "stop_reason", "notes")
+        },
+        "converged": summary.stop_reason != "max_iter",
+        "verdict": " ".join(summary.verdict),
+        "findings": summary.problems,
+        "decisions": preparation.decisions,
+        "separation": {rank.column: rank.separation for rank in profile.ranks},
+        "segments": segments,
+    }
 
 
-def _tables(columns: list[Column], width: int) -> list[Table]:
-    """A line for each cluster or, if that takes fewer tables, a column for each."""
-    upright = [("cluster", [str(number) for number in range(len(columns[0][1]))]), *columns]
-    lines = zip(*([name, *cells] for name, cells in upright), strict=True)
-    turned = [(name, cells) for name, *cells in lines]
-    return [_table(page) for page in min(_pages(upright, width), _pages(turned, width), key=len)]
+def decision_lines(preparation: Preparation) -> Iterator[str]:
+    """Columns that were treated alike share a line."""
+    for part, words in PARTS.items():
+        reasons: dict[str, list[str]] = {}
+        for each in preparation.decisions:
+            if each.part == part:
+                reasons.setdefault(each.reason, []).append(each.column)
+        for reason, names in reasons.items():
+            yield f"{words.capitalize()} ({reason}): {listing(names, _MOST_NAMED)}."
 
 
-def _pages(columns: list[Column], width: int) -> list[list[Column]]:
-    """Share the columns out so that each shows whole, and repeat the first on every page."""
-    widths = [2 + min(max(map(cell_len, [name, *cells])), _WIDEST) for name, cells in columns]
-    pages: list[list[Column]] = []
-    room = 0
-    for column, needed in zip(columns[1:], widths[1:], strict=True):
-        if needed > room:
-            pages.append(columns[:1])
-            room = width - widths[0]
-        pages[-1].append(column)
-        room -= needed
-    return pages
+def _sizes(profile: Profile, sizes: list[int]) -> list[Column]:
+    parts, total = profile.parts[:_MOST_SEGMENTS], sum(sizes) or 1
+    return [
+        ("segment", [str(part.number) for part in parts]),
+        ("rows", [f"{size:,}" for size in sizes[: len(parts)]]),
+        ("share", [f"{size / total:.1%}" for size in sizes[: len(parts)]]),
+    ]
 
 
-def _table(columns: list[Column]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, padding=(0, 0, 0, 1), pad_edge=False)
-    for name, _ in columns:
-        table.add_column(Text(name), justify="right", max_width=_WIDEST, overflow="fold")
-    for row in zip(*(cells for _, cells in columns), strict=True):
-        table.add_row(*row)
-    return table
+def _gaps(imputed: int, unassigned: int) -> Iterator[str]:
+    if imputed:
+        yield f"Imputed from like rows: {counted(imputed, 'missing cell')}."
+    if unassigned:
+        yield f"Unassigned, with nothing to go on: {counted(unassigned, 'row')}."
 
 
-def _notes(clustering: Clustering, out: Path | None) -> Iterator[str]:
-    prepared, result = clustering.prepared, clustering.result
-    if len(result.centres) > _MOST_CLUSTERS:
-        yield f"These are the {_MOST_CLUSTERS} largest clusters; --json lists all."
-    if len(prepared.columns) > _MOST_COLUMNS:
-        yield "The centres are too wide to show; --json lists them."
-    if prepared.left_out:
-        yield f"Left out, as not numeric: {', '.join(map(_printable, prepared.left_out))}."
-    if clustering.unassigned:
-        yield f"Unassigned, for missing cells: {_count(clustering.unassigned, 'row')}."
-    yield (
-        f"Sum of squares {result.inertia:,.6g}. The last descent ended after "
-        f"{_count(len(result.history), 'iteration')}, when {_STOPS[result.stop_reason]}."
+def print_summary(model: Model, written: list[Path]) -> None:
+    summary, profile, k = model.summary, model.profile, len(model.profile.parts)
+    say(
+        *summary.notes,
+        *decision_lines(model.preparation),
+        *_gaps(summary.imputed, summary.unassigned),
     )
-    if out:
-        yield f"Wrote {out}."
+    rows, parts = summary.rows - summary.unassigned, profile.parts[:_MOST_SEGMENTS]
+    cosine = ", by cosine" * (summary.metric == "cosine")
+    say("", f"{counted(k, 'segment')} of {counted(rows, 'row')}{cosine}", style="bold")
+    columns = _sizes(profile, [part.size for part in profile.parts])
+    columns.append(("radius", number_texts([part.radius for part in parts])))
+    print_columns(columns + [("name", [part.name for part in parts])] * bool(profile.lines), [4])
+    if profile.lines and k <= _MOST_COMPARED:
+        _print_centres(profile)
+    say(
+        *[f"These are the first {_MOST_SEGMENTS} segments; --json lists all."]
+        * (k > _MOST_SEGMENTS)
+    )
+    say(
+        f"Sum of squares {np.inf if summary.inertia is None else summary.inertia:,.6g}. "
+        "The last descent ended after "
+        f"{counted(summary.n_iter, 'iteration')}, when {_STOPS[summary.stop_reason]}.",
+        *[f"Wrote {listing(written)}."] * bool(written),
+        "",
+    )
+    say(*[summary.why_k] * bool(summary.why_k), *summary.verdict, style="bold")
+
+
+def _print_centres(profile: Profile) -> None:
+    lines, ranks = profile.lines[:_MOST_LINES], {rank.column: rank for rank in profile.ranks}
+    names = ["all", *(str(part.number) for part in profile.parts)]
+    values = map(list, zip(*(line.texts() for line in lines), strict=True))
+    print_columns(
+        [
+            ("mean, or share", [line.label for line in lines]),
+            *zip(names, values, strict=True),
+            ("separation", [f"{ranks[line.column].separation:.0%}" for line in lines]),
+        ],
+        [0],
+    )
+    say(
+        *[f"These are the {len(lines)} lines that separate most."]
+        * (len(lines) < len(profile.lines))
+    )
+
+
+def assignment_facts(fitted: Fitted, assignment: Assignment) -> dict[str, Any]:
+    labels, numbers = assignment.labels, fitted.numbers
+    sizes = np.bincount(numbers.searchsorted(labels[labels != UNASSIGNED]), minlength=len(numbers))
+    return {
+        "k": len(numbers),
+        "rows": len(labels),
+        "segments": numbers.tolist(),
+        "sizes": sizes.tolist(),
+        "unassigned": len(labels) - int(sizes.sum()),
+        "imputed": assignment.imputed,
+        "drift": assignment.drift,
+    }
+
+
+def print_assignment(profile: Profile, facts: dict[str, Any]) -> None:
+    parts, fitted = profile.parts[:_MOST_SEGMENTS], sum(part.size for part in profile.parts) or 1
+    before = ("before", [f"{part.size / fitted:.1%}" for part in parts])
+    print_columns(
+        [*_sizes(profile, facts["sizes"]), before, ("name", [part.name for part in parts])], [4]
+    )
+    say(*_gaps(facts["imputed"], facts["unassigned"]))
+
+
+def print_gallery(tables: dict[str, list[dict[str, Any]]]) -> None:
+    say("Agreement with the true groups (adjusted Rand index; 1 is perfect)", style="bold")
+    methods = [line["method"] for line in next(iter(tables.values()))]
+    scores = [(name, [f"{line['truth']:z.2f}" for line in table]) for name, table in tables.items()]
+    print_columns([("method", methods), *scores], [0])

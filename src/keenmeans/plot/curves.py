@@ -1,5 +1,6 @@
 """Pictures of distances and scores."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from keenmeans.algorithms.fit import starting_centres
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.settings import Settings
+from keenmeans.arrays import Array
 from keenmeans.inputs import Seed, as_array, as_points, as_random
 from keenmeans.plot.style import INK, axes, colours
 from keenmeans.quality.choice import Choice
@@ -77,15 +79,19 @@ def silhouettes(X: Any, labels: Any, *, metric: str = "euclidean", ax: Axes | No
 
 def scores(choice: Choice, *, ax: Axes | None = None) -> Axes:
     """The four indices of a `choose_k` against k, each scaled so that its best is at the top."""
-    ax, ks = axes(ax), choice.columns["k"]
+    return draw_scores(ax, choice.columns, choice.k)
+
+
+def draw_scores(ax: Axes | None, columns: Mapping[str, Array], chosen: int) -> Axes:
+    ax, ks = axes(ax), columns["k"]
     for (key, (name, sign)), colour in zip(_SCORES.items(), colours(len(_SCORES)), strict=True):
-        values = sign * choice.columns[key]
+        values = sign * columns[key]
         if len(finite := values[np.isfinite(values)]):
             heights = (values.clip(finite.min(), finite.max()) - finite.min()) / (
                 np.ptp(finite) or 1
             )
             ax.plot(ks, heights, "o-", color=colour, markersize=3, label=name)
-    ax.axvline(choice.k, color=INK, linestyle="--", linewidth=1, label=f"chosen: {choice.k}")
+    ax.axvline(chosen, color=INK, linestyle="--", linewidth=1, label=f"chosen: {chosen}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     ax.set_yticks([0, 1], ["worst", "best"])
     ax.set_xlabel("k")

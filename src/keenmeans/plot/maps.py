@@ -15,9 +15,9 @@ from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
 from keenmeans.inputs import Seed, as_array, as_points, as_random
 from keenmeans.plot.marks import MOST_DOTS, draw_centres, draw_rows, label_axes
-from keenmeans.plot.plane import find_plane
 from keenmeans.plot.style import FAINT, INK, axes
 from keenmeans.quality.grouping import NOISE, number_labels
+from keenmeans.quality.plane import find_plane
 
 if TYPE_CHECKING:
     from keenmeans.quality.comparison import Comparison

@@ -11,8 +11,8 @@ from matplotlib.collections import EllipseCollection
 from matplotlib.colors import to_rgb
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.plot.plane import Plane
 from keenmeans.plot.style import FAINT, INK, colours
+from keenmeans.quality.plane import Plane
 
 MOST_DOTS, _PIXELS = 20_000, 400  # more rows are drawn as an image
 _MOST_NAMED = 40
@@ -85,11 +85,7 @@ def draw_centres(
 
 
 def label_axes(ax: Axes, plane: Plane, columns: list[Any]) -> None:
-    names = [*map(str, columns), "", ""]
-    if plane.basis is not None:
-        names = [
-            f"principal component {i + 1} ({plane.shares[i]:.0%} of the variance)" for i in (0, 1)
-        ]
+    names = plane.axis_names(columns)
     ax.set_xlabel(names[0], parse_math=False)
     ax.set_ylabel(names[1], parse_math=False)
     if len(plane.origin) == 1:

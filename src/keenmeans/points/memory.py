@@ -90,6 +90,10 @@ class MemoryPoints(ABC):
             self._check_range(peak)
         return self._plain_frame(peak)
 
+    def check_values(self) -> None:
+        """Raise a ValueError that names any cell that is not finite."""
+        self._peak()
+
     def _frame_beside(self, centres: Array) -> Frame:
         peak = self._check_centres(centres, FITTED)
         return self._unit_frame() if self.cosine else self._plain_frame(max(peak, self._peak()))

@@ -23,7 +23,7 @@ class Choice(Shown):
     k : int
         The number of separate groups; 1 if the rows have none.
     runners_up : tuple of int
-        Up to three other values worth a look, the best first.
+        Up to two other values worth a look, the best first.
     offered : int
         `k` or, if that is 1, the best of the arbitrary partitions.
     at_end : bool
@@ -62,7 +62,7 @@ class Choice(Shown):
             if self.round and self.separate == self.k:
                 parts = [f"k={self.k}: the rows form {self.k} separate groups."]
             elif self.round:
-                parts.append("Some of its clusters touch, with no clear gap between them.")
+                parts.append("Some groups touch, with no clear gap between them.")
             parts += [f"Next best: {listing(self.runners_up)}."] * bool(self.runners_up)
         if self.at_end:
             parts.append("That is the largest k tried, so there may be more: raise k_max.")

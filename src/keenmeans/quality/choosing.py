@@ -15,6 +15,7 @@ from keenmeans.quality.choice import Choice
 from keenmeans.quality.groups import CERTAIN, SOME_SUPPORT, borders, hiding
 from keenmeans.quality.halves import halve
 from keenmeans.quality.indices import bic, calinski_harabasz, davies_bouldin
+from keenmeans.quality.ovals import MOST_COLUMNS, Ovals
 from keenmeans.quality.sample import as_sample, count_of, group, weighty_rows
 from keenmeans.quality.shape import has_voids, stray_beyond_means
 from keenmeans.quality.silhouette import mean_distances
@@ -25,7 +26,7 @@ _ROWS_PER_CLUSTER = 3  # on average, at the least, with no k_max
 _LEAST_SUMMARY, _SUMMARY_ROWS = 6000, 120
 _LEAST_PAIRED, _PAIRED_ROWS = 400, 10  # for silhouettes: in all, and for each cluster
 _INDICES = {"calinski_harabasz": 1, "silhouette": 1, "davies_bouldin": -1}  # -1: lower is better
-_BIC_BONUS = 4.0
+_BIC_BONUS, _BEYOND_DOUBT = 4.0, 10.0
 _PROBE_ITERATIONS = 10
 _MOST_ARBITRARY, _SMALLEST_SHARE = 8, 0.02
 
@@ -69,9 +70,10 @@ class _Sweep:
             if not extend(self._points, self._stages, self._random):
                 break
         scores, tried = self._scores(), len(self._stages)
-        by_bic = int(scores["bic"].argmin()) + 1
+        by_bic, *next_by_bic = (scores["bic"].argsort(kind="stable")[:3] + 1).tolist()
         proposed = [by_bic, *(_best(scores[name] * sign) for name, sign in _INDICES.items())]
         k, *others = self._rank(by_bic, proposed)
+        others = [each for each in others if each > 1] or next_by_bic
         labels, groups = self._stages[k - 1].labels, np.arange(k)
         if k > 1:
             groups = borders(group(self._sample, labels)).groups()
@@ -83,7 +85,7 @@ class _Sweep:
         runners_up = [each for each in dict.fromkeys([offered, *others]) if each not in (1, k)]
         return Choice(
             k=k,
-            runners_up=tuple(runners_up[:3]),
+            runners_up=tuple(runners_up[:2]),
             offered=offered,
             at_end=k > 1 and k == most < self._points.shape[0] and bool(self._stages[-1].cost),
             separate=min(k, int(groups.max()) + 1),
@@ -111,21 +113,39 @@ class _Sweep:
 
         return {
             "inertia": np.array([stage.measures.errors.sum() for stage in self._stages]),
-            "bic": np.array([bic(stage, count) for stage in self._stages]),
+            "bic": self._bics(count),
             "calinski_harabasz": of_partitions(lambda stage: calinski_harabasz(stage, count)),
             "silhouette": of_partitions(silhouette),
             "davies_bouldin": of_partitions(lambda stage: davies_bouldin(stage, weights)),
         }
 
+    def _bics(self, count: float) -> Doubles:
+        """For round clusters or, at a k where that is lower, for ovals of one shape."""
+        rows = self._sample.rows
+        if not 1 < rows.shape[1] <= MOST_COLUMNS or not rows.any():
+            return np.array([bic(stage, count) for stage in self._stages])
+        ovals = Ovals(self._sample)
+        both = np.array([ovals.bics(stage.labels) for stage in self._stages])
+        return np.asarray(both.min(1) - both[0, 0] + bic(self._stages[0], count))
+
     def _rank(self, by_bic: int, proposed: list[int]) -> list[int]:
-        """BIC is seldom wrong about round groups, but cuts others up. So any smaller k competes."""
+        """BIC is seldom wrong about groups of one shape, but cuts others up. So any smaller k
+        competes, with half of BIC's start if the other indices all propose it."""
         merits = {1: SOME_SUPPORT + _BIC_BONUS * (by_bic == 1)}
         for k in dict.fromkeys([*proposed, *range(by_bic - 1, 1, -1)]):
-            bonus = _BIC_BONUS * (k == by_bic)
+            bonus = _BIC_BONUS * (k == by_bic or (proposed.count(k) == len(_INDICES)) / 2)
             if k > 1 and (k in proposed or CERTAIN * (k - 1) + bonus > max(merits.values())):
                 clusters = group(self._sample, self._stages[k - 1].labels)
-                merits[k] = borders(clusters).support + bonus
-        return sorted(merits, key=lambda k: (-merits[k], k))
+                edges = borders(clusters)
+                merits[k] = edges.support + bonus
+                if edges.weakest.min() > _BEYOND_DOUBT:  # with many columns, BIC asks too much
+                    merits[1] = SOME_SUPPORT
+        best = min(merits, key=lambda k: (-merits[k], k))
+        merits[by_bic] -= _BIC_BONUS
+        return [
+            best,
+            *sorted((k for k in merits if k != best and merits[k] > 0), key=lambda k: -merits[k]),
+        ]
 
     def _arbitrary(self, scores: dict[str, Doubles]) -> int:
         """The best silhouette among a few clusters, with no tiny one if that can be had."""

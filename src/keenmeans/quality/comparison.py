@@ -107,7 +107,9 @@ def _model(name: str, rows: Doubles, k: int, seed: int) -> Any:
         reach = np.quantile(np.partition(table, neighbours)[:, neighbours], 0.9)
         return cluster.DBSCAN(reach * (1 + 1 / columns) or 0.1, min_samples=neighbours)
     if name == "OPTICS":
-        return cluster.OPTICS(min_samples=max(2, neighbours), xi=0.1, min_cluster_size=smallest)
+        return cluster.OPTICS(
+            min_samples=min(2 * neighbours, count), xi=0.2, min_cluster_size=smallest
+        )
     return cluster.HDBSCAN(smallest, min_samples=neighbours, copy=True)
 
 

@@ -58,16 +58,17 @@ class Diagnosis(Shown):
 
 
 def clustered_rows(points: MemoryPoints, given: Any) -> tuple[MemoryPoints, Labels, Array | None]:
-    """Without the rows labelled as noise, or with no direction. If there are any, it also returns
+    """Without the rows labelled as noise, or with no weight. If there are any, it also returns
     the numbers of the others."""
     labels, weights = number_labels(given, points.shape[0]), points.weights()
-    if weights is None and NOISE not in labels.names.tolist():
+    if (weights is None or weights.all()) and NOISE not in labels.names.tolist():
         return points, labels, None
     names = labels.names[labels.numbers]
     kept = np.flatnonzero((names != NOISE) & (True if weights is None else weights > 0))
     if not len(kept):
         raise ValueError("Every row is labelled -1, as noise, so there is no cluster.")
-    return points.subset(kept), number_labels(names[kept], len(kept)), kept
+    weights = None if weights is None else weights[kept] / points.frame.weight_scale
+    return points.subset(kept, weights), number_labels(names[kept], len(kept)), kept
 
 
 def diagnose(points: MemoryPoints, given: Any, random: np.random.RandomState) -> Diagnosis:
@@ -91,7 +92,7 @@ def measure_clusters(seen: Examination, random: np.random.RandomState) -> dict[s
         stretch = shares * (columns - 1) / np.maximum(1 - shares, 0) if columns > 1 else shares
     return {
         "cluster": seen.names.tolist(),
-        "size": stage.measures.weights.round().astype(np.int64),
+        "size": np.bincount(stage.labels),
         "radius": stage.measures.radii,
         "nearest": seen.names[gaps.argmin(1)].tolist() if k > 1 else [None],
         "silhouette": silhouettes,

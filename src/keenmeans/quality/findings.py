@@ -26,10 +26,10 @@ _FEW_CLEAR = 0.15  # the share of borders that chance can make look clear
 _MOST_DOUBTED = 20  # more clusters than this, if well supported, are not held against other k
 _MOST_TOLD = 3  # findings of one kind, in a verdict
 _NO_STRUCTURE = (
-    "The rows show no separate groups, so these clusters are arbitrary slices of one cloud. "
+    "The rows show no separate groups, so these {}s are arbitrary slices of one cloud. "
     "Use them to summarise or to share out the rows, but not as kinds that really exist."
 )
-_ONE_GROUP = "The rows show no separate groups, so one cluster suits them."
+_ONE_GROUP = "The rows show no separate groups, so one {} suits them."
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ class Finding:
 @dataclass(frozen=True)
 class Verdict:
     findings: tuple[Finding, ...]
+    noun: str
     k: int
     clear: bool  # whether a valley parts each cluster from all the others
 
@@ -64,15 +65,19 @@ class Verdict:
         if any(finding.kind != "outliers" for finding in self.findings):
             return told
         if self.clear and not told:
-            return [f"The {self.k:,} clusters are separate groups. No problem was found."]
+            return [f"The {self.k:,} {self.noun}s are separate groups. No problem was found."]
         touching = "" if self.clear else ", though some touch, with no clear gap between them"
-        return [f"The clusters match the groups in the rows{touching}.", *told]
+        return [f"The {self.noun}s match the groups in the rows{touching}.", *told]
 
 
 def judge(
-    seen: Examination, random: np.random.RandomState, choice: Choice | None = None
+    seen: Examination,
+    random: np.random.RandomState,
+    choice: Choice | None = None,
+    noun: str = "cluster",
 ) -> Verdict:
-    """`choice` is for the same rows. Without it, one is made only if the clusters leave doubt."""
+    """`choice` is the one that gave k. Without it, one is made only if the clusters leave doubt."""
+    chosen = choice is not None
     k, edges = len(seen.names), borders(seen.clusters)
     outliers, strays = find_outliers(seen)
     weak, everyone = edges.support < SOME_SUPPORT, tuple(seen.names.tolist())
@@ -82,20 +87,24 @@ def judge(
         choice = None
     elif not choice and (weak or merged or split or doubts > 0 or has_voids(seen.clusters, random)):
         choice = choose(seen.points, None, random, Observer())
-    few_clear = np.count_nonzero(edges.weakest == CERTAIN) <= _FEW_CLEAR * (k - 1) + (k > 3)
+    few_clear = np.count_nonzero(edges.weakest >= CERTAIN) <= _FEW_CLEAR * (k - 1) + (k > 3)
     if choice and not choice.round and not choice.at_end:
         found = [Finding("shape", everyone, SHAPE)]
-    elif choice and choice.k == 1 and weak and few_clear:
-        found = [Finding("no-structure", everyone, _NO_STRUCTURE if k > 1 else _ONE_GROUP)]
+    elif choice and choice.k == 1 and (chosen or few_clear):
+        found = [
+            Finding("no-structure", everyone, (_NO_STRUCTURE if k > 1 else _ONE_GROUP).format(noun))
+        ]
     elif choice and choice.k > 2 * k and not merged:
         found = [
-            Finding("merged", everyone, f"Each cluster covers several groups. Try k={choice.k}.")
+            Finding("merged", everyone, f"Each {noun} covers several groups. Try k={choice.k}.")
         ]
     else:
-        found = _misplaced(merged, split, _advice(k, choice, bool(merged), bool(split)))
+        found = _misplaced(
+            merged, split, noun.title(), _advice(k, choice, bool(merged), bool(split))
+        )
     if len(outliers):
-        found.append(_outliers(seen, outliers, strays))
-    return Verdict(tuple(found), k, bool(np.count_nonzero(edges.weakest < 0) <= len(strays)))
+        found.append(_outliers(seen, outliers, strays, noun))
+    return Verdict(tuple(found), noun, k, bool(np.count_nonzero(edges.weakest < 0) <= len(strays)))
 
 
 def _split(seen: Examination, edges: Borders, strays: Array) -> list[list[Any]]:
@@ -115,22 +124,22 @@ def _advice(k: int, choice: Choice | None, merged: bool, split: bool) -> str:
     return f"Try a {'larger' if merged else 'smaller'} k."
 
 
-def _misplaced(merged: list[Any], split: list[list[Any]], advice: str) -> list[Finding]:
+def _misplaced(merged: list[Any], split: list[list[Any]], noun: str, advice: str) -> list[Finding]:
     return [
-        Finding("merged", (name,), f"Cluster {name} covers more than one group. {advice}")
+        Finding("merged", (name,), f"{noun} {name} covers more than one group. {advice}")
         for name in merged
     ] + [
-        Finding("split", tuple(names), f"Clusters {listing(names)} share one group. {advice}")
+        Finding("split", tuple(names), f"{noun}s {listing(names)} share one group. {advice}")
         for names in split
     ]
 
 
-def _outliers(seen: Examination, rows: Array, strays: Array) -> Finding:
+def _outliers(seen: Examination, rows: Array, strays: Array, noun: str) -> Finding:
     names, alone = seen.names[np.unique(seen.stage.labels[rows])], seen.names[strays].tolist()
     many = len(rows) > 1
     message = f"{counted(len(rows), 'row')} {'lie' if many else 'lies'} far from the rest"
     if alone:
-        message += f", and {'take' if many else 'takes'} up cluster{'s' * (len(alone) > 1)} "
+        message += f", and {'take' if many else 'takes'} up {noun}{'s' * (len(alone) > 1)} "
         message += listing(alone)
     them = "them" if many else "it"
     message += f". Far rows pull centres away: check {them}, and fit again without {them}."

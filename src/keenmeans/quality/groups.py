@@ -63,12 +63,12 @@ def joined(k: int, pairs: Array) -> Array:
 class Borders(NamedTuple):
     valleys: Valleys
     odds: Doubles
-    weakest: Doubles  # the odds of the k - 1 weakest that link all clusters, within CERTAIN
+    weakest: Doubles  # the odds of the k - 1 weakest that link all clusters
 
     @property
     def support(self) -> float:
         """Each clear border adds, and each that cuts through a group takes away."""
-        return float(self.weakest.sum())
+        return float(self.weakest.clip(-CERTAIN, CERTAIN).sum())
 
     def groups(self) -> Array:
         """For each cluster, the number of its group, once doubtful borders are gone."""
@@ -78,7 +78,7 @@ class Borders(NamedTuple):
 def borders(clusters: Clusters) -> Borders:
     k, valleys = len(clusters.centres), between_neighbours(clusters)
     odds = evidence(clusters, valleys)
-    order, weakest = odds.argsort(), np.full(k - 1, CERTAIN)  # for clusters that are no neighbours
+    order, weakest = odds.argsort(), np.full(k - 1, np.inf)  # for clusters that are no neighbours
     links = odds[order[list(Joiner(k).join(valleys.pairs[order]))]]
-    weakest[: len(links)] = links.clip(-CERTAIN, CERTAIN)
+    weakest[: len(links)] = links
     return Borders(valleys, odds, weakest)

@@ -45,7 +45,7 @@ def davies_bouldin(stage: Stage, weights: Doubles | None = None) -> float:
     return float(np.concatenate(worst).mean())
 
 
-def _misfits(sizes: Doubles, errors: Doubles, rows: float, pooled: float, columns: int) -> Doubles:
+def misfits(sizes: Doubles, errors: Doubles, rows: float, pooled: float, columns: int) -> Doubles:
     """Each cluster's part of BIC. `errors` and the `pooled` variance are for one column."""
     variances = (errors + _BORROWED * pooled) / (sizes + _BORROWED - 1)
     spread = sizes * np.log(2 * math.pi * variances) + errors / variances
@@ -62,8 +62,8 @@ def bic(stage: Stage, rows: float) -> float:
         return -math.inf
     sizes = _shares(stage) * rows
     errors = sizes * (stage.measures.radii / unit) ** 2 / columns
-    misfits = _misfits(sizes, errors, rows, errors.sum() / max(rows - k, 1), columns)
-    return float(misfits.sum() - math.log(rows) + 2 * rows * columns * math.log(unit))
+    parts = misfits(sizes, errors, rows, errors.sum() / max(rows - k, 1), columns)
+    return float(parts.sum() - math.log(rows) + 2 * rows * columns * math.log(unit))
 
 
 def bic_gains(clusters: Clusters, pairs: Array) -> Doubles:
@@ -76,8 +76,8 @@ def bic_gains(clusters: Clusters, pairs: Array) -> Doubles:
     pooled = errors.sum() / max(rows - len(sizes), 1) + 1e-300
     gaps = np.square(np.diff(clusters.centres[pairs], axis=1)).sum((1, 2)) / columns
     together = errors[pairs].sum(1) + gaps / (1 / sizes[pairs]).sum(1)
-    apart = _misfits(sizes, errors, rows, pooled, columns)[pairs].sum(1)
-    return np.asarray(_misfits(sizes[pairs].sum(1), together, rows, pooled, columns) - apart)
+    apart = misfits(sizes, errors, rows, pooled, columns)[pairs].sum(1)
+    return np.asarray(misfits(sizes[pairs].sum(1), together, rows, pooled, columns) - apart)
 
 
 def count_orphans(centres: Array, others: Array) -> int:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from keenmeans.inputs import as_points
 from keenmeans.quality.indices import distances_between
 from keenmeans.quality.sample import Clusters
 
@@ -13,7 +12,7 @@ _MANY_VOIDS, _MANY_STRAYS = 0.05, 0.04
 
 def stray_beyond_means(clusters: Clusters) -> bool:
     """Whether many rows are nearer to another cluster's mean, so that k-means can't find these."""
-    nearest = as_points(clusters.rows).nearest(clusters.centres)
+    nearest = distances_between(clusters.rows, clusters.centres).argmin(1)
     strays = nearest != np.arange(len(clusters.centres)).repeat(clusters.sizes)
     return bool(np.average(strays, weights=clusters.weights) > _MANY_STRAYS)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import polars as pl
 
-_MOST_LISTED, _MOST_LINES, _WIDTH = 8, 30, 100
+_MOST_LINES, _WIDTH = 30, 100
 
 
 def as_table(columns: Mapping[str, Any]) -> "pl.DataFrame":
@@ -18,11 +18,11 @@ def as_table(columns: Mapping[str, Any]) -> "pl.DataFrame":
     return pl.DataFrame(columns, nan_to_null=True)
 
 
-def listing(items: Sequence[Any]) -> str:
+def listing(items: Sequence[Any], most: int = 8) -> str:
     """Such as "1, 2 and 3"."""
     words = [str(item) for item in items]
-    if len(words) > _MOST_LISTED:
-        words[_MOST_LISTED - 1 :] = [f"{len(words) - _MOST_LISTED + 1:,} more"]
+    if len(words) > most:
+        words[most - 1 :] = [f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
@@ -56,10 +56,13 @@ class Shown(ABC):
         return "\n".join([*table, "", *(textwrap.fill(each, _WIDTH) for each in sentences)])
 
     def _repr_html_(self) -> str:
+        return self.as_html()
+
+    def as_html(self, *first: str) -> str:
         def tagged(tag: str, texts: list[str]) -> str:
             return "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts)
 
         sentences, (names, *lines) = self._cells()
         body = "".join(f"<tr>{tagged('td', line)}</tr>" for line in lines)
         head = f"<thead><tr>{tagged('th', names)}</tr></thead>"
-        return f"{tagged('p', sentences)}<table>{head}<tbody>{body}</tbody></table>"
+        return f"{tagged('p', [*first, *sentences])}<table>{head}<tbody>{body}</tbody></table>"

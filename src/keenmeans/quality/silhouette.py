@@ -49,8 +49,8 @@ def stratified(labels: Array, quotas: Array, random: np.random.RandomState) -> A
 def sampled_silhouettes(
     points: MemoryPoints, labels: Array, size: int, random: np.random.RandomState
 ) -> tuple[Array, Doubles, Doubles]:
-    """Take its share of each cluster, and some rows of even the rarest. Returns those rows' numbers, how many
-    each stands for, and their silhouettes."""
+    """Take its share of each cluster, and some rows of even the rarest. Returns those rows'
+    numbers, how many each stands for, and their silhouettes."""
     sizes = np.bincount(labels)
     quotas = np.rint(sizes * (size / len(labels))).clip(
         np.clip(size // len(sizes), 2, _LEAST_QUOTA)

@@ -1,1 +1,1 @@
-"""Files in, clusters out: reading a table, preparing its columns, and writing the labels."""
+"""From a table to explained segments: reading, preparing, profiling, and the model file."""

@@ -1,51 +1,173 @@
-"""Reading a file into a frame or a matrix, with no cell changed."""
+"""Reading a file or a frame, with no cell changed."""
 
-import re
-from collections.abc import Callable
+import csv
+import gzip
+import io
+import json
+import os
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
 from keenmeans.arrays import Array
+from keenmeans.inputs import as_matrix
+from keenmeans.tables.delimited import read_delimited
+from keenmeans.tables.table import Reading, Table, check_size, room_for_text
 
-Table = pl.DataFrame | Array
-_BLANK_LINE = re.compile(rb"\n[ \t\r]*(?=\n)")
-_QUOTED_OR_BLANK = re.compile(rb'("[^"]*")|' + _BLANK_LINE.pattern)
-
-
-def _read_npy(path: Path) -> Array:
-    values = np.asarray(np.lib.format.open_memmap(path, "r"))
-    return values[:, None] if values.ndim == 1 else values
-
-
-def _read_csv(path: Path) -> pl.DataFrame:
-    # As text, so that an id such as 007 is written out as it came in.
-    frame = pl.read_csv(path, infer_schema=False, glob=False)
-    # Polars makes a row of a blank line. Only in a table of one column is that a missing cell.
-    if frame.width > 1 and frame.to_series(-1).has_nulls():
-        content = path.read_bytes()
-        if _BLANK_LINE.search(content):
-            return pl.read_csv(_QUOTED_OR_BLANK.sub(rb"\1", content), infer_schema=False)
-    return frame
+STANDARD_INPUT = "-"
+_GZIP = b"\x1f\x8b"
+_CHUNK = 1 << 26
+_FAULTS = (
+    *(pl.exceptions.PolarsError, pl.exceptions.PanicException, csv.Error),
+    *(ValueError, TypeError, RecursionError, OverflowError, LookupError),
+    *(EOFError, gzip.BadGzipFile, zipfile.BadZipFile, zlib.error),
+)
 
 
-_READERS: dict[str, Callable[[Path], Table]] = {
-    ".csv": _read_csv,
-    ".npy": _read_npy,
-    ".parquet": lambda path: pl.read_parquet(path, glob=False),
+def as_table(source: Any, reading: Reading) -> Table:
+    """From a path, an array, or a frame of Polars, pandas or Arrow."""
+    if isinstance(source, str | os.PathLike):
+        table = _read_file(Path(source), reading)
+    elif isinstance(source, np.ndarray):
+        table = Table(_matrix(source))
+    else:
+        table = Table(_from_pandas(source) if hasattr(source, "iloc") else _from_other(source))
+    if not all(table.cells.shape):
+        raise ValueError("The table has no rows.")
+    if isinstance(table.cells, pl.DataFrame):
+        check_size(0, 0, table.cells.width)
+    return table
+
+
+def _from_other(source: Any) -> pl.DataFrame:
+    if isinstance(source, pl.LazyFrame):
+        return source.collect()
+    if not isinstance(source, dict) and not hasattr(source, "__arrow_c_stream__"):
+        raise ValueError(f"A table is a path, a frame or an array, not {type(source).__name__}.")
+    return source if isinstance(source, pl.DataFrame) else pl.DataFrame(source, strict=False)
+
+
+def _from_pandas(frame: Any) -> pl.DataFrame:
+    """Column by column, which needs no Arrow, and takes columns of mixed types as text."""
+    frame = frame.to_frame() if frame.ndim == 1 else frame
+    if len(set(map(str, frame.columns))) < len(frame.columns):
+        raise ValueError("Two of the frame's columns have the same name.")
+
+    def converted(column: Any) -> pl.Series:
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+            return pl.Series(column.to_numpy(), nan_to_null=True)
+        cells = column.astype("string").to_numpy(object, na_value=None)
+        return pl.Series(cells.tolist(), dtype=pl.String)
+
+    return pl.DataFrame({str(name): converted(column) for name, column in frame.items()})
+
+
+def _matrix(values: Array) -> Array:
+    return as_matrix(np.asarray(values[:, None] if values.ndim == 1 else values))
+
+
+def _read_fvecs(path: Path) -> Array:
+    """Each row is its length as int32, and then its values as float32."""
+    words = np.memmap(path, "<i4", "r")
+    if words[0] < 1 or len(words) % (int(words[0]) + 1):
+        raise ValueError("It doesn't end at the end of a row")
+    rows = words.reshape(-1, int(words[0]) + 1)
+    if (rows[:, 0] != words[0]).any():
+        raise ValueError("Its rows differ in length")
+    return _matrix(rows[:, 1:].view("<f4"))
+
+
+def _collected(frame: pl.LazyFrame) -> pl.DataFrame:
+    check_size(0, frame.select(pl.len()).collect().item(), len(frame.collect_schema()))
+    return frame.collect()
+
+
+_BINARY: dict[str, Callable[[Path], pl.DataFrame | Array]] = {
+    ".npy": lambda path: _matrix(np.lib.format.open_memmap(path, "r")),
+    ".fvecs": _read_fvecs,
+    ".arrows": pl.read_ipc_stream,
+    **dict.fromkeys(
+        [".parquet", ".pq"], lambda path: _collected(pl.scan_parquet(path, glob=False))
+    ),
+    **dict.fromkeys(
+        [".arrow", ".feather", ".ipc"], lambda path: _collected(pl.scan_ipc(path, glob=False))
+    ),
 }
 
 
-def read_table(path: Path) -> Table:
-    if not path.is_file():
+def _read_file(path: Path, reading: Reading) -> Table:
+    if str(path) != STANDARD_INPUT and (path.is_dir() or not path.exists()):
         raise ValueError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
-    suffix = path.suffix.lower()
-    if suffix not in _READERS:
-        raise ValueError(f"Can't read {path}: its name must end in {', '.join(_READERS)}.")
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        return _READERS[suffix](path)
-    except (pl.exceptions.PolarsError, ValueError, EOFError) as error:
-        advice = " It must be UTF-8, with commas and one header line." * (suffix == ".csv")
+        if suffix in _BINARY:
+            table = Table(_BINARY[suffix](path))
+        elif suffix in (".xlsx", ".xlsm"):
+            from keenmeans.tables.sheets import read_sheet
+
+            table = read_sheet(path, reading)
+        elif suffix in (".jsonl", ".ndjson", ".json"):
+            table = _read_json(_content(path).decode(reading.encoding or "utf-8-sig"))
+        else:
+            table = read_delimited(_content(path), reading)
+    except UnicodeError:
+        raise ValueError(
+            f"Can't read {path} as {reading.encoding or 'UTF-8'} text. Name its encoding: Excel on "
+            "Windows saves with --encoding cp1252 or --encoding utf-16"
+        ) from None
+    except _FAULTS as error:
         reason = str(error).strip().partition("\n")[0].rstrip(".")
-        raise ValueError(f"Can't read {path} as {suffix}: {reason}.{advice}") from None
+        raise ValueError(f"Can't read {path}: {reason}.") from None
+    return replace(table, path=path)
+
+
+def _read_json(text: str) -> Table:
+    read = pl.read_json if text.lstrip()[:1] == "[" else pl.read_ndjson
+    try:
+        return Table(read(text.encode(), infer_schema_length=None))
+    except pl.exceptions.PolarsError:  # Python's reader takes the NaN that it writes
+        records = json.loads(text) if read is pl.read_json else list(_json_lines(text))
+        return Table(pl.DataFrame(records, strict=False, infer_schema_length=None))
+
+
+def _json_lines(text: str) -> Iterator[Any]:
+    for number, line in enumerate(io.StringIO(text, None), 1):
+        try:
+            records = [json.loads(line)] if line.strip() else []
+        except json.JSONDecodeError as error:
+            raise ValueError(f"Line {number:,} is not JSON: {error.msg}") from None
+        if not all(isinstance(record, dict) for record in records):
+            raise ValueError(f"Line {number:,} is not a JSON object")
+        yield from records
+
+
+def _content(path: Path) -> bytes:
+    if str(path) == STANDARD_INPUT:
+        return _unpacked(sys.stdin.buffer)
+    check_size(path.stat().st_size)
+    with path.open("rb") as file:
+        return _unpacked(file)
+
+
+def _unpacked(file: Any) -> bytes:
+    """A stream's size is not known, so it is read only as far as there is room."""
+    packed = file.peek(2)[:2] == _GZIP
+    if not packed and file.seekable():
+        file.raw.seek(0)  # past the buffer, which would cost a second copy
+        return bytes(file.raw.readall())
+    stream: IO[bytes] = gzip.open(file) if packed else file  # type: ignore[assignment]  # noqa: SIM115
+    chunks, room = list[bytes](), room_for_text()
+    while len(chunks) * _CHUNK < room // 2 and (chunk := stream.read(_CHUNK)):
+        chunks.append(chunk)
+    if stream.read(1):
+        raise ValueError(
+            f"It holds over {room / 2e9:,.1f} GB of text, too much for the free memory"
+        )
+    return b"".join(chunks)

@@ -1,6 +1,7 @@
 """Seeing rows of any width in two dimensions."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,16 @@ class Plane(NamedTuple):
             return np.asarray((rows - self.origin) @ self.basis)
         return np.pad(np.asarray(rows, np.float64), [(0, 0), (0, 2 - rows.shape[1])])
 
+    def axis_names(self, columns: Sequence[Any]) -> tuple[str, str]:
+        """The second is empty only for a single column."""
+        names = [*map(str, columns)][:2] or ["column 0", "column 1"][: len(self.origin)]
+        if self.basis is not None:
+            names = [
+                f"principal component {i + 1} ({self.shares[i]:.0%} of the variance)"
+                for i in (0, 1)
+            ]
+        return names[0], "".join(names[1:])
+
     def place_all(self, points: MemoryPoints) -> Doubles:
         """Rows of a single column are scattered up and down, so that they can be seen."""
         count, columns = points.shape
@@ -35,7 +46,7 @@ class Plane(NamedTuple):
 def find_plane(points: MemoryPoints) -> Plane:
     """The first two principal components of a sample, by subspace iteration."""
     count, columns = points.shape
-    points.frame  # noqa: B018 (it checks the values)
+    points.check_values()
     if columns <= 2:
         return Plane(np.zeros(columns), None, np.ones(2))
     random, size = np.random.default_rng(0), min(_SURVEYED, 16 * _BLOCK_VALUES // columns + 3)

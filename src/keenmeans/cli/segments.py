@@ -1,0 +1,121 @@
+"""`keenmeans fit` and `keenmeans predict`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from keenmeans.cli import options as o
+from keenmeans.cli.printing import print_json, say, warn
+
+
+def fit(
+    file: o.File,
+    k: o.K = None,
+    out: o.Out = None,
+    report: Annotated[Path | None, Option(help="Write a report, as one .html file.")] = None,
+    model: Annotated[
+        Path | None, Option(help="Save the segments, for predict and --match.")
+    ] = None,
+    match: Annotated[
+        Path | None, Option(help="Keep the segment numbers of this saved model.")
+    ] = None,
+    plot: o.Plot = None,
+    as_json: o.Json = False,
+    metric: o.Metric = None,
+    init: Annotated[
+        Literal["k-means++", "random", "farthest"], Option(help="How to choose the start.")
+    ] = "k-means++",
+    refine: Annotated[
+        Literal["auto", "none", "standard", "thorough"],
+        Option(help="How hard to look for a better optimum."),
+    ] = "auto",
+    n_init: Annotated[
+        int | None,
+        Option(min=1, help="Keep the best of this many starts.", show_default="1; random: 10"),
+    ] = None,
+    max_iter: Annotated[int, Option(min=1, help="The most iterations in a descent.")] = 300,
+    seed: o.Seed = 0,
+    use: o.Use = None,
+    ignore: o.Ignore = None,
+    scale: o.Scale = None,
+    weight: o.Weight = None,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    skip_rows: o.SkipRows = None,
+    header: o.Header = None,
+    missing: o.Missing = None,
+) -> None:
+    """Find the segments in a table, explain them, and say how good they are."""
+    given = o.among(
+        (*o.READING, *o.RECIPE, "match", "metric", "init", "refine", "max_iter"), locals()
+    )
+    from keenmeans.cli.progress import show_progress
+    from keenmeans.cli.rehearsing import rehearse
+    from keenmeans.cli.summary import as_facts, print_summary
+    from keenmeans.segmenting import PICTURE_FORMATS, REPORT_FORMATS, segment
+    from keenmeans.tables.destinations import check_destination
+    from keenmeans.tables.writing import TABLE_FORMATS
+
+    outputs = [(out, TABLE_FORMATS), (report, REPORT_FORMATS), (model, ()), (plot, PICTURE_FORMATS)]
+    for place, (path, formats) in enumerate(outputs):
+        if path:
+            check_destination(path, formats, file, match, *(each for each, _ in outputs[:place]))
+    with show_progress(max_iter) as display:
+        found = segment(
+            file, k or "auto", n_init=n_init or "auto", random_state=seed, observer=display, **given
+        )
+        writers = found.write_table, found.write_report, found.save, found.write_map
+        for (path, _), write in zip(outputs, writers, strict=True):
+            if path:
+                display.stage(f"Writing {path.suffix}")
+                write(path)
+        if display.compiled:
+            rehearse(found.fitted)
+    if as_json:
+        print_json(as_facts(found.fitted))
+    else:
+        print_summary(found.fitted.model, [path for path, _ in outputs if path])
+    warn(*found.fitted.model.summary.cautions)
+
+
+def predict(
+    model: Annotated[Path, Argument(help="A file that fit --model saved.")],
+    file: o.File,
+    out: o.Out = None,
+    allow_drift: Annotated[
+        bool, Option("--allow-drift", help="Go on though a column has other units, or is empty.")
+    ] = False,
+    as_json: o.Json = False,
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    skip_rows: o.SkipRows = None,
+    header: o.Header = None,
+    missing: o.Missing = None,
+) -> None:
+    """Give the rows of a new table to saved segments."""
+    reading = o.among(o.READING, locals())
+    from keenmeans.cli.progress import show_progress
+    from keenmeans.cli.summary import assignment_facts, print_assignment
+    from keenmeans.segmenting import load
+    from keenmeans.tables.destinations import check_destination
+    from keenmeans.tables.writing import TABLE_FORMATS
+
+    if out:
+        check_destination(out, TABLE_FORMATS, file, model)
+    with show_progress():
+        segments = load(model)
+        assignment = segments.assign(file, allow_drift=allow_drift, **reading)
+        if out:
+            assignment.write(out)
+    facts = assignment_facts(segments.fitted, assignment)
+    if as_json:
+        print_json(facts)
+    else:
+        print_assignment(segments.profile, facts)
+        say(*[f"Wrote {out}."] * bool(out))
+    warn(*assignment.drift)
