@@ -18,6 +18,7 @@ from benchmarks import (
     known,
     limits,
     quality,
+    scale,
     tables,
     verdicts,
 )
@@ -45,6 +46,11 @@ SUITES = {
     "types": kinds.types,
     "command": command.command,
     "tables": tables.tables,
+    "files": scale.files,
+    "centres": scale.centres,
+    "many-centres": scale.many_centres,
+    "streams": scale.streams,
+    "dask": scale.dask,
     "interrupt": limits.interrupt,
     "indexing": limits.indexing,
 }
@@ -98,4 +104,5 @@ def main():
         SUITES[suite](given, options.rounds)
 
 
-main()
+if __name__ == "__main__":  # Dask's workers import this module
+    main()

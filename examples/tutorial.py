@@ -28,9 +28,8 @@ def finds_all(points, labels, seed, options):
 
 def print_success_rates():
     """Each seed makes new points, and a new start."""
-    print(
-        "| method | k=5: all found | k=5: every row right | k=10: all found | k=10: every row right |"
-    )
+    names = (f"k={k}: {kind}" for k in (5, 10) for kind in ("all found", "every row right"))
+    print("| method |", " | ".join(names), "|")
     print("|---|---|---|---|---|")
     sets = {k: [km.make_clusters(2, k, 25, 0.05, seed) for seed in range(SEEDS)] for k in (5, 10)}
     for name, options in METHODS.items():

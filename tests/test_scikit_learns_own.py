@@ -8,7 +8,7 @@ import pytest
 import sklearn.cluster
 
 import keenmeans
-from keenmeans import estimator, functions
+from keenmeans import functions, inputs, large
 
 SKIPPED = {
     # These pin a message's wording.
@@ -53,9 +53,9 @@ def ours_must_run(request):
     parameters = getattr(request.node, "callspec", mock.Mock(params={})).params
     if any(value is sklearn.cluster.MiniBatchKMeans for value in parameters.values()):
         pytest.skip("tests MiniBatchKMeans")
-    spy = mock.Mock(wraps=estimator.as_points)
+    spy = mock.Mock(wraps=inputs.as_points)
     with (
-        mock.patch.object(estimator, "as_points", spy),
+        mock.patch.object(large, "as_points", spy),
         mock.patch.object(functions, "as_points", spy),
         mock.patch.object(sklearn.cluster.KMeans, "fit", side_effect=AssertionError),
     ):

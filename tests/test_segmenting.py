@@ -85,6 +85,28 @@ def test_predict_reproduces_the_fit_with_columns_in_any_order(metric, random, tm
     ] == [label for row, label in enumerate(loaded.labels) if None not in holes.row(row)]
 
 
+def test_levels_match_however_they_are_written(tmp_path):
+    (path := tmp_path / "t.csv").write_text(
+        "fee,member,tier\n" + "9.90,0,None\n19.90,1,Gold\n" * 25
+    )
+    found = segment(path)
+    np.testing.assert_array_equal(found.predict(path), found.labels)
+    again = {"fee": [9.9, 19.9], "member": [False, True], "tier": ["None", "Gold"]}
+    assert found.assign(again).distances.tolist() == pytest.approx([0, 0])
+
+
+def test_a_pandas_index_and_odd_columns_are_kept(tmp_path):
+    frame = (
+        FRAME.to_pandas()
+        .set_index("name")
+        .assign(**{"^a$": b"\xff", "cover": ["Partial", "Total"] * 60})
+    )
+    found = segment(frame)
+    found.write_table(tmp_path / "t.csv")
+    assert pl.read_csv(tmp_path / "t.csv")["name"].equals(FRAME["name"])
+    np.testing.assert_array_equal(found.labels, GROUPS)
+
+
 def test_ordinary_new_rows_raise_no_alarm(found):
     frame, groups = customers(500, seed=1, shares=(0.1, 0.1, 0.8))
     assert adjusted_rand_score(groups, found.predict(frame)) == 1
@@ -96,6 +118,7 @@ def test_ordinary_new_rows_raise_no_alarm(found):
     [
         (pl.col("balance") * 1000, "'balance' seems to have other units"),
         (pl.col("purchases") / 1000, "'purchases' seems to have other units"),
+        (pl.col("rate") * np.where(np.arange(120) % 4, 1, 1000), "'rate' .* units in 25%"),
         (pl.lit(None).alias("rate"), "'rate' is all missing"),
     ],
 )
@@ -112,7 +135,7 @@ def test_absent_columns_and_milder_drift_are_named(found):
     with pytest.warns(DriftWarning, match="'city' has unseen categories .* 'Graz'"):
         labels = found.predict(FRAME.with_columns(pl.col("city").replace("Oslo", "Graz")))
     np.testing.assert_array_equal(labels, found.labels)
-    with pytest.warns(DriftWarning, match="'rate' has shifted"):
+    with pytest.warns(DriftWarning, match="'rate' has (shifted|many values far)"):
         found.predict(FRAME.with_columns(pl.col("rate") + 1))
 
 
@@ -136,6 +159,8 @@ def test_a_refit_keeps_the_numbers_that_match(found, saved):
     assert refitted.labels.tolist() == [*groups[groups != 1], *[3] * len(newcomers)]
     np.testing.assert_array_equal(refitted.predict(changed), refitted.labels)
     assert "New: 3. Gone: 1." in refitted.fitted.model.summary.notes[-1]
+    fewer = segment(frame.filter(groups != 2), match=found)
+    assert set(segment(frame, match=fewer).labels) == {0, 1, 3}
 
 
 def rewritten(path, change):

@@ -21,12 +21,14 @@ if TYPE_CHECKING:
         silhouette_samples,
         silhouette_score,
     )
+    from keenmeans.minibatch import MiniBatchKMeans
     from keenmeans.segmenting import DriftWarning, Segmentation, load, segment
 
 __version__ = "0.1.0"
 __all__ = [
     "DriftWarning",
     "KMeans",
+    "MiniBatchKMeans",
     "Segmentation",
     "bic_score",
     "calinski_harabasz_score",
@@ -46,7 +48,7 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
 ]
-_HOMES = "generating", "judging", "segmenting", "functions"
+_HOMES = "generating", "judging", "segmenting", "functions", "minibatch"
 
 
 def __getattr__(name: str) -> Any:

@@ -17,4 +17,4 @@ def sums_by_label(labels: Array, values: Array, k: int = 0) -> Doubles:
 
 def by_label(labels: Array) -> Array:
     """A stable order. NumPy sorts narrow integers in linear time."""
-    return np.argsort(labels.astype(np.min_scalar_type(labels.max())), kind="stable")
+    return np.argsort(labels.astype(np.min_scalar_type(labels.max(initial=0))), kind="stable")

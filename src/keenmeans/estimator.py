@@ -2,31 +2,20 @@
 
 import warnings
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import issparse
-from sklearn.base import (
-    BaseEstimator,
-    ClassNamePrefixFeaturesOutMixin,
-    ClusterMixin,
-    TransformerMixin,
-)
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils import check_random_state
 
+from keenmeans.algorithms.checkpoint import Checkpoint
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Iteration, Observer
-from keenmeans.algorithms.settings import Settings, Start
-from keenmeans.arrays import Array, Ints
-from keenmeans.inputs import as_array, as_points
-from keenmeans.points.memory import MemoryPoints
+from keenmeans.algorithms.settings import Settings
+from keenmeans.centres_base import CentresBase, as_start
 from keenmeans.quality.choosing import choose
-
-
-def _dense(centres: Any) -> Array:
-    return np.asarray(centres.toarray() if issparse(centres) else centres)
 
 
 class _Printer(Observer):
@@ -40,17 +29,17 @@ class _Printer(Observer):
         print(f"Iteration {number}: {iteration.moved} rows moved, shift {iteration.shift:.6g}")
 
 
-class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class KMeans(CentresBase):
     """K-means clustering, in which every row gets exactly its nearest centre.
 
     Parameters
     ----------
     n_clusters : int or "auto", default=8
         "auto" takes the k of `choose_k`, which is 1 if the rows have no separate groups.
-    init : {"k-means++", "random", "farthest"}, array or callable, default="k-means++"
-        Greedy k-means++; distinct random rows; a random row and then always the farthest; the
-        starting centres, of shape (n_clusters, n_features); or `init(X, n_clusters,
-        random_state)`, which returns them.
+    init : {"k-means++", "random", "farthest", "hierarchical"}, array or callable
+        Greedy k-means++, the default; distinct random rows; a random row and then always the
+        farthest; a top-down split, for thousands of clusters; the starting centres, of shape
+        (n_clusters, n_features); or `init(X, n_clusters, random_state)`, which returns them.
     n_init : "auto" or int, default="auto"
         The number of starts, of which the best is kept. "auto" is 10 for "random" and for a
         callable, and otherwise 1.
@@ -73,6 +62,11 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         length. A zero row gets label 0, and counts for nothing else.
     n_threads : int or None, default=None
         None or -1 takes every usable processor, up to OMP_NUM_THREADS. It never changes a result.
+    max_memory : int, str or None, default=None
+        Such as "2GB". Rows whose fit would need more are taken block by block. With None, that is
+        done for a mapped file that would need over half of the machine's memory.
+    checkpoint : path or None, default=None
+        A file that keeps the progress. A killed fit goes on from it, and a finished one removes it.
 
     Attributes
     ----------
@@ -118,6 +112,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         refine: str = "auto",
         metric: str = "euclidean",
         n_threads: int | None = None,
+        max_memory: int | str | None = None,
+        checkpoint: str | PathLike[str] | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -131,6 +127,8 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         self.refine = refine
         self.metric = metric
         self.n_threads = n_threads
+        self.max_memory = max_memory
+        self.checkpoint = checkpoint
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. A row of zero weight gets a label, and affects nothing."""
@@ -140,7 +138,7 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         random, chooses = check_random_state(self.random_state), self.n_clusters == "auto"
         k: Any = 1 if chooses else self.n_clusters
         settings = Settings(
-            k, self._start(points), self.n_init, self.max_iter, self.tol, self.refine
+            k, as_start(self.init, points), self.n_init, self.max_iter, self.tol, self.refine
         )
         if chooses and settings.given_start:
             raise ValueError('n_clusters="auto" can\'t start from an array of centres.')
@@ -155,7 +153,9 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
                 stacklevel=2,
             )
         observer = _Printer() if self.verbose else Observer()
-        result = fit(points, settings, random, observer)
+        path, seed = self.checkpoint, self.random_state
+        checkpoint = Checkpoint(Path(path), points, settings, seed, random) if path else None
+        result = fit(points, settings, random, observer, checkpoint)
         self.cluster_centers_, self.labels_ = result.centres, result.labels
         self.inertia_, self.history_ = result.inertia, list(result.history)
         self.n_iter_, self._n_features_out = len(result.history), len(result.centres)
@@ -164,55 +164,3 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         for caution in result.cautions():
             warnings.warn(caution, ConvergenceWarning, stacklevel=2)
         return self
-
-    def predict(self, X: Any) -> Ints:
-        """Each row's nearest centre. A tie goes to the lower number."""
-        points, centres = self._beside_centres(X)
-        return points.nearest(centres)
-
-    def transform(self, X: Any) -> Array:
-        """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
-        points, centres = self._beside_centres(X)
-        return points.distances(centres)
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The weighted sum of squared distances to the nearest centres, negated."""
-        points, centres = self._beside_centres(X, sample_weight)
-        return -points.error(centres)
-
-    def _beside_centres(self, X: Any, weights: Any = None) -> tuple[MemoryPoints, Array]:
-        if not hasattr(self, "cluster_centers_"):
-            check_is_fitted(self, "cluster_centers_")
-        points = self._points(X, weights, reset=False)
-        centres = np.asarray(self.cluster_centers_)  # users may have replaced them
-        centres = np.require(centres, "f4" if centres.dtype == "f4" else "f8", ["C", "A"])
-        if not len(centres) or centres.shape[1:] != points.shape[1:]:
-            raise ValueError(
-                f"X has {points.shape[1]} columns, but cluster_centers_ has shape {centres.shape}."
-            )
-        return points, centres
-
-    def _points(self, X: Any, weights: Any, reset: bool) -> MemoryPoints:
-        values = as_array(X, self)
-        unnamed = values is X and not hasattr(self, "feature_names_in_")
-        if unnamed and reset:
-            self.n_features_in_ = X.shape[1]
-        # These checks take longer than predicting a row, so they are skipped where they must pass.
-        if not (unnamed and X.shape[1] == getattr(self, "n_features_in_", None)):
-            validate_data(
-                self, X if hasattr(X, "shape") else values, reset=reset, skip_check_array=True
-            )
-        return as_points(values, weights, self.metric, self.n_threads)
-
-    def _start(self, points: MemoryPoints) -> Start:
-        if isinstance(self.init, str):
-            return self.init
-        if callable(self.init):
-            return lambda k, random: _dense(self.init(points.matrix, k, random_state=random))
-        return _dense(self.init)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
-        tags.input_tags.sparse = True
-        return tags

@@ -40,24 +40,33 @@ def _is_matrix(values: Any) -> bool:
     return bool(values.ndim == 2 and all(values.shape) and values.dtype.kind in "fiub")
 
 
-def _check_size(values: Any) -> None:
+def check_shape(values: Any) -> None:
     if values.ndim != 2 or values.dtype.kind not in "fiub":
         raise ValueError(
             f"X must be a 2-D array of numbers, not {values.ndim}-D of {values.dtype}."
         )
     if not all(values.shape):
         raise ValueError(f"X is empty: its shape is {values.shape}.")
+
+
+def _check_size(values: Any) -> None:
+    check_shape(values)
     if max(values.shape) > MOST_ROWS:
         raise ValueError(f"X has shape {values.shape}, and the limit each way is {MOST_ROWS:,}.")
 
 
-def as_matrix(values: Array, threads: int = 1) -> Array:
+def kernel_type(dtype: np.dtype[Any], size: int = _WORTH_COMPILING) -> np.dtype[Any]:
+    """The type in which kernels take so many values of this one."""
+    dtype = np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
+    kept = dtype in _ALWAYS_KEPT or (dtype.kind != "f" and size >= _WORTH_COMPILING)
+    return dtype if kept else np.dtype(np.float64)
+
+
+def as_matrix(values: Array, threads: int = 1, dtype: np.dtype[Any] | None = None) -> Array:
     """A C-ordered matrix of a type that kernels can load, copied only if it isn't one already."""
     _check_size(values)
     values = values.view(np.uint8) if values.dtype == bool else values
-    dtype = values.dtype.newbyteorder("=")
-    if dtype not in _ALWAYS_KEPT and (dtype.kind == "f" or values.size < _WORTH_COMPILING):
-        dtype = np.dtype(np.float64)
+    dtype = kernel_type(values.dtype, values.size) if dtype is None else dtype
     if values.dtype == dtype and values.flags.c_contiguous and values.flags.aligned:
         return values
     copy, rows = np.empty(values.shape, dtype), max(16, _COPIED_AT_ONCE // values.shape[1])
@@ -88,7 +97,7 @@ def as_csr(matrix: Any) -> Any:
     return csr
 
 
-def as_weights(weights: Any, rows: int) -> Doubles | None:
+def as_weights(weights: Any, rows: int, first: int = 0) -> Doubles | None:
     if weights is None:
         return None
     try:
@@ -102,7 +111,8 @@ def as_weights(weights: Any, rows: int) -> Doubles | None:
     if not good.all():
         row = good.argmin()
         raise ValueError(
-            f"sample_weight must be finite and not negative, but row {row} has {checked[row]}."
+            "sample_weight must be finite and not negative, but "
+            f"row {first + row} has {checked[row]}."
         )
     if not checked.any():
         raise ValueError("Every sample_weight is zero: at least one must be above zero.")
@@ -127,13 +137,18 @@ def as_random(seed: Seed) -> np.random.RandomState:
     return np.random.RandomState(seed)
 
 
+def check_metric(metric: str) -> bool:
+    """Returns whether it is cosine."""
+    if metric not in METRICS:
+        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}.")
+    return metric == "cosine"
+
+
 def as_points(
     values: Any, weights: Any = None, metric: str = "euclidean", n_threads: int | None = None
 ) -> MemoryPoints:
     """`values` is a NumPy array or a SciPy sparse matrix."""
-    if metric not in METRICS:
-        raise ValueError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}.")
-    threads = as_threads(n_threads)
+    cosine, threads = check_metric(metric), as_threads(n_threads)
     kind: type[MemoryPoints]
     if isinstance(values, np.ndarray):
         kind, matrix = DensePoints, as_matrix(values, threads)
@@ -141,4 +156,4 @@ def as_points(
         from keenmeans.points.sparse.points import SparsePoints  # the command starts sooner without
 
         kind, matrix = SparsePoints, as_csr(values)
-    return kind(matrix, as_weights(weights, matrix.shape[0]), metric == "cosine", threads)
+    return kind(matrix, as_weights(weights, matrix.shape[0]), cosine, threads)

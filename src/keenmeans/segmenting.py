@@ -18,10 +18,10 @@ from keenmeans.tables.fitting import Job, segment_table
 from keenmeans.tables.model import Appraisal, Fitted, Problem
 from keenmeans.tables.model_file import read_model, write_model
 from keenmeans.tables.preparing import Decision
-from keenmeans.tables.profile import Profile
+from keenmeans.tables.profile import TYPICAL, Profile
 from keenmeans.tables.reading import as_table
 from keenmeans.tables.recipe import Recipe
-from keenmeans.tables.table import Reading
+from keenmeans.tables.table import Reading, Room
 
 REPORT_FORMATS, PICTURE_FORMATS = (".html", ".htm"), (".png", ".svg", ".pdf")
 
@@ -82,10 +82,19 @@ class Segmentation:
             warnings.warn(message, DriftWarning, stacklevel=2)
         return assignment.labels
 
-    def assign(self, table: Any, *, allow_drift: bool = False, **reading: Any) -> Assignment:
+    def assign(
+        self,
+        table: Any,
+        *,
+        allow_drift: bool = False,
+        max_memory: int | str | None = None,
+        dask: bool = False,
+        **reading: Any,
+    ) -> Assignment:
         """As `predict`, but with the distances, the drift as a list, and `write`."""
         options = _remembering(Reading.of(**reading), self.fitted)
-        return assign(self.fitted, as_table(table, options), options, allow_drift)
+        room, use = Room(max_memory, dask), self.fitted.model.recipe.use
+        return assign(self.fitted, as_table(table, options, room, use), options, room, allow_drift)
 
     def write_table(self, path: str | PathLike[str]) -> None:
         """The fitted table as it came, with two more columns: `segment` and `distance`."""
@@ -138,6 +147,10 @@ def segment(
     refine: str = "auto",
     max_iter: int = MAX_ITER,
     random_state: Seed = 0,
+    exemplars: int = TYPICAL,
+    max_memory: int | str | None = None,
+    checkpoint: str | PathLike[str] | None = None,
+    dask: bool = False,
     observer: Observer | None = None,
     **reading: Any,
 ) -> Segmentation:
@@ -156,8 +169,12 @@ def segment(
         A column that holds the rows' weights, or the weights of columns by name.
     match : Segmentation or path
         Earlier segments, whose numbers are kept where they match. Its options are the defaults.
-    metric, init, n_init, refine, max_iter, random_state
+    metric, init, n_init, refine, max_iter, random_state, max_memory, checkpoint
         As for `KMeans`.
+    exemplars : int
+        How many of each segment's most typical rows the profile lists.
+    dask : bool
+        Whether a file of vectors is read, and kept, by Dask's workers.
     observer : Observer
         Hears of the progress.
     **reading
@@ -170,6 +187,8 @@ def segment(
     """
     if k != "auto":
         check_count("k", k)
+    check_count("exemplars", exemplars)
+    room, saved = Room(max_memory, dask), Path(checkpoint) if checkpoint else None
     options, recipe = Reading.of(**reading), Recipe.of(use, ignore, scale, weight)
     old = match and (match if isinstance(match, Segmentation) else load(match)).fitted
     if old:
@@ -179,8 +198,19 @@ def segment(
         k = len(old.centres) if k == "auto" and not old.model.summary.k_chosen else k
     settings = Settings(1 if k == "auto" else int(k), init, n_init, max_iter, refine=refine)
     seed = random_state if isinstance(random_state, int) else as_random(random_state).randint(2**31)
-    job = Job(settings, k == "auto", metric or "euclidean", int(seed), options, recipe, old or None)
-    read = as_table(table, options)
+    job = Job(
+        settings,
+        k == "auto",
+        metric or "euclidean",
+        int(seed),
+        options,
+        recipe,
+        old or None,
+        room,
+        saved,
+        exemplars,
+    )
+    read = as_table(table, options, room, recipe.use)
     fitted, assignment, appraise = segment_table(read, job, observer or Observer())
     return Segmentation(fitted, appraise, assignment, read.path)
 

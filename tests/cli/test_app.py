@@ -91,6 +91,37 @@ def test_a_partition_of_one_cloud_is_called_arbitrary(command):
     assert "no natural groups" in Path("r.html").read_text("utf-8")
 
 
+@pytest.mark.parametrize("kind", ["npy", "fvecs", "parquet"])
+@pytest.mark.parametrize("limit", ["", "--max-memory 1MB"])
+def test_a_folder_of_shards(kind, limit, command):
+    rows, groups = samples.planted(0, 20 * np.eye(32)[:3], [5000, 3000, 2000], 1.0, np.float32)
+    Path("shards").mkdir()
+    for number, some in zip((2, 9, 10), np.split(np.arange(10_000), [10, 6000]), strict=True):
+        path = f"shards/part{number}.{kind}"
+        if kind == "parquet":
+            pl.DataFrame(
+                {"id": some, "vector": rows[some].tolist()},
+                {"id": int, "vector": pl.List(pl.Float32)},
+            ).write_parquet(path)
+        elif kind == "npy":
+            np.save(path, rows[some])
+        else:
+            np.hstack([np.full((len(some), 1), 32, "i4"), rows[some].view("i4")]).tofile(path)
+    options = (
+        f"--exemplars 5 --json --out a.csv --model m.keen --report r.html --checkpoint c {limit}"
+    )
+    summary, labelled = json.loads(command(f"fit shards {options}")[1]), pl.read_csv("a.csv")
+    np.testing.assert_array_equal(labelled["segment"], groups)
+    assert (
+        summary["exemplars"][2]
+        == labelled.with_row_index().filter(segment=2).sort("distance")["index"][:5].to_list()
+    )
+    assert ("id" in labelled.columns) == (kind == "parquet")
+    command(f"predict m.keen shards --out b.csv {limit}")
+    assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
+    assert "among the shards" in command("fit shards --out shards/a.npy")[2]
+
+
 def test_compare_never_draws_over_an_earlier_picture(command):
     Path("comparison.png").write_text("mine")
     assert "HDBSCAN" in command("compare p.csv -k 3")[1]
@@ -163,7 +194,7 @@ def test_refining_lowers_the_error(command):
     ("line", "message"),
     [
         ("fit nowhere.csv -k 3", "does not exist"),
-        ("fit . -k 3", "not a file"),
+        ("fit . -k 3", "shards of one kind"),
         ("fit p.csv --use bill", "no column 'bill'"),
         ("fit p.csv --scale big", "A scale must be"),
         ("fit p.csv --out a.csv --model a.csv", "another output"),

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from keenmeans.inputs import as_points
-from keenmeans.points.dense import nearest, partition
+from keenmeans.kernels.assign import SPAN
+from keenmeans.points.dense import nearest, points
 from tests import oracle, samples
 from tests.samples import assign_to
 
@@ -35,10 +36,17 @@ def follow(random, rows, k, steps):
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("kind", samples.KINDS)
 def test_labels_stay_exact_as_centres_move(kind, dtype, grouped, method, monkeypatch, random):
-    monkeypatch.setattr(partition, "choose_group_size", lambda *_: 24 if grouped else 96)
+    monkeypatch.setattr(points, "choose_group_size", lambda *_: 24 if grouped else 96)
     monkeypatch.setattr(nearest, "_ROWS_PER_NEIGHBOUR", 1)
     for columns, k in [(1, 5), (3, 77), (19, 50), (67, 29)]:
         follow(random, kind(random, 401, columns).astype(dtype), k, steps=6)
+
+
+@pytest.mark.parametrize("size", [24, 1008, 2400])
+@pytest.mark.parametrize("kind", [samples.blobs, samples.ties, samples.sentinel])
+def test_more_centres_than_are_scored_at_once(kind, size, method, monkeypatch, random):
+    monkeypatch.setattr(points, "choose_group_size", lambda *_: size)
+    follow(random, kind(random, 150, 17), 2 * SPAN + 50, steps=4)
 
 
 @pytest.mark.parametrize("kind", [samples.signs, samples.blobs, samples.spikes])
@@ -48,7 +56,7 @@ def test_wide_rows(kind, method, random):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8])
 def test_rows_of_bytes(dtype, method, monkeypatch, random):
-    monkeypatch.setattr(partition, "choose_group_size", lambda *_: 24)
+    monkeypatch.setattr(points, "choose_group_size", lambda *_: 24)
     for columns in [*range(4, 37), 259]:
         usual = (128 + 20 * samples.blobs(random, 131, columns)).clip(0, 255)
         extreme = 255 * (samples.signs(random, 131, columns) > 0)
@@ -78,17 +86,17 @@ def test_directions_of_rows_of_any_length(dtype, method, random):
         else:
             rows = np.rint(rows * 20).astype(int)
         rows[::50] = 0
-        points = as_points(rows := rows.astype(dtype), metric="cosine")
-        centres = points.take(points.draw(random.random(30)))
-        assigned = points.partition(centres)
+        given = as_points(rows := rows.astype(dtype), metric="cosine")
+        centres = given.take(points.draw(random.random(30)))
+        assigned = given.partition(centres)
         for step in range(4):
             assign_to(assigned, centres)
             oracle.assert_nearest_direction(assigned.labels(), rows, centres)
-            centres = wander(random, points.take(points.draw(random.random(30))), centres, step)
+            centres = wander(random, given.take(points.draw(random.random(30))), centres, step)
 
 
 def test_many_blocks_on_several_threads(method, eager_threads, monkeypatch, random):
-    monkeypatch.setattr(partition, "choose_group_size", lambda *_: 24)
+    monkeypatch.setattr(points, "choose_group_size", lambda *_: 24)
     follow(random, samples.blobs(random, 20_011, 9).astype(np.float32), 100, steps=4)
 
 

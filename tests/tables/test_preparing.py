@@ -23,6 +23,14 @@ def prepared(columns, use=None, ignore=None, scale=None, weight=None):
     ("name", "cells", "part"),
     [
         ("CustomerID", RANDOM.integers(10**5, size=COUNT), "left out"),
+        ("userid", RANDOM.permutation(10**6)[:COUNT], "left out"),
+        ("Sample Number", np.arange(COUNT) % 110 + 1, "left out"),
+        ("body_mass_index", RANDOM.integers(17, 40, COUNT), "forms"),
+        (
+            "shop",
+            pl.Series(RANDOM.choice(["101", "205", "310"], COUNT), dtype=pl.Categorical),
+            "describes",
+        ),
         ("row", np.arange(COUNT), "left out"),
         ("shuffled", RANDOM.permutation(COUNT) + 1, "left out"),
         ("area", [f"{each:05}" for each in RANDOM.integers(10**5, size=COUNT)], "left out"),
@@ -107,6 +115,20 @@ def test_categories_form_the_segments_when_there_is_nothing_else(random):
 def test_answers_on_one_scale_are_numbers(random):
     columns = {f"q{i}": random.integers(1, 6, 200) for i in range(4)} | {"age": random.random(200)}
     assert len(prepared(columns).preparation.amounts) == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_levels_of_counts_and_ratings_are_no_groups(seed):
+    random = np.random.default_rng(seed)
+    counts = {
+        f"{name} count": random.poisson(mean, 2000)
+        for name, mean in zip("abc", (1, 2, 0.4), strict=True)
+    }
+    skewed = {"orders": random.geometric(0.4, 2000), "spend": random.lognormal(4, 1, 2000)}
+    for table in counts, skewed, random.integers(1, 4, (3000, 3)):
+        assert segment(table).findings[0].kind == "no-structure"
+    rows = planted(seed, [[0, 0], [10, 0], [5, 9]], 600, 1.0)[0]
+    assert segment({"a": rows[:, 0], "b": rows[:, 1], "rating": random.integers(1, 4, 1800)}).k == 3
 
 
 def test_every_decision_can_be_overridden():

@@ -78,6 +78,7 @@ SAVED = {
     "empty columns": "".join(f",{line},,\n" for line in text().splitlines()),
     "a trailing comma on rows": text().replace("\n", ",\n").replace(",\n", "\n", 1),
     "a stray quote": text().replace("Lyon", '5" Lyon', 1),
+    "a total with no name": text() + ",,,," + ",".join(map(str, NUMBERS.sum(0))) + "\n",
     "a total": text() + "Total,,,,1,2,3\n",
 }
 
@@ -135,6 +136,9 @@ def test_another_encoding_is_asked_for(encoding, saved):
         ("land,2019,2020\nx,7,2\ny,3,5\n", ["2019", "2020"], [7, 2]),
         (",0,1\n0,7,2\n1,3,5\n2,8,8\n", ["0", "1"], [7, 2]),
         ("NA,7\n3,5\n4,1\n", ["column_1", "column_2"], [np.nan, 7]),
+        ("a,b\n0,1.5,2\n1,3,4.5\n2,7,1\n", ["a", "b"], [1.5, 2]),
+        ("bob,NA,NA\nal,3,5\njo,4,1\n", ["column_2", "column_3"], [np.nan] * 2),
+        ("^a$,b\n$ -,2\n$3,5\n$4,1\n", ["^a$ ", "b"], [0, 2]),
         ("a,a\n7,2\n3,5\n", ["a", "a_2"], [7, 2]),
         ("net pay\n1,5\n2,25\n7\n", ["net pay"], [1.5]),
         ("Title\nx,y\n3,5\n2,25\n7,1\n", ["x", "y"], [3, 5]),

@@ -1,38 +1,98 @@
 """A whole fit: several starts, and a refinement of the best."""
 
+from dataclasses import replace
+from functools import partial
+
 import numpy as np
 
+from keenmeans.algorithms.checkpoint import Checkpoint
+from keenmeans.algorithms.hierarchy import hierarchical
 from keenmeans.algorithms.incumbent import Incumbent
 from keenmeans.algorithms.refinement import EFFORTS, refine, solve_line
 from keenmeans.algorithms.results import Observer, Result
-from keenmeans.algorithms.seeding import SEEDERS
+from keenmeans.algorithms.seeding import SEEDERS, rough_summary
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
-from keenmeans.points.protocol import Points
+from keenmeans.points.blocks.points import BlockPoints
+from keenmeans.points.protocol import AnyPoints, Points
+
+_FEWEST_ROWS_EACH, _ROWS_EACH, _LEAST_SUMMARY = 8, 256, 50_000
 
 
-def check_enough_rows(points: Points, k: int) -> None:
+def check_enough_rows(points: AnyPoints, k: int) -> None:
     if k > points.shape[0]:
         raise ValueError(f"n_samples={points.shape[0]} should be >= n_clusters={k}.")
 
 
 def fit(
-    points: Points, settings: Settings, random: np.random.RandomState, observer: Observer
+    points: Points | BlockPoints,
+    settings: Settings,
+    random: np.random.RandomState,
+    observer: Observer,
+    checkpoint: Checkpoint | None = None,
 ) -> Result:
     check_enough_rows(points, settings.n_clusters)
-    best = Incumbent(points, settings, observer)
+    best = Incumbent(points, settings, observer, checkpoint)
+    if isinstance(points, BlockPoints):
+        k = settings.n_clusters
+        points.budget.check(k, min(_FEWEST_ROWS_EACH * k, points.shape[0]))
+        best.start_from(partial(_from_summary, points, settings, random, observer))
+    else:
+        _search(points, best, settings, random, observer)
+    if checkpoint:
+        checkpoint.finish()
+    return best.result
+
+
+def _search(
+    points: Points,
+    best: Incumbent,
+    settings: Settings,
+    random: np.random.RandomState,
+    observer: Observer,
+) -> None:
     if points.shape[1] == 1 and not points.cosine and settings.needs_no_start:
         observer.refining()
         if solve_line(points, best, settings.n_clusters):
-            return best.result
+            return
     for start in range(settings.starts):
         observer.started(start + 1, settings.starts)
         best.release()
-        best.offer(starting_centres(points, settings, random, observer))
+        best.start_from(partial(starting_centres, points, settings, random, observer))
     for effort in settings.efforts(best.result.converged):
         observer.refining()
         refine(points, best, EFFORTS[effort], random)
-    return best.result
+
+
+def block_summary(
+    points: BlockPoints, k: int, random: np.random.RandomState, centres: Array | None = None
+) -> Points:
+    """As large as helps k clusters, within the limit on memory; drawn by any centres so far."""
+    size = max(1, min(max(_ROWS_EACH * k, _LEAST_SUMMARY), points.budget.summary_rows(k)))
+    rows, weights = rough_summary(points, size, k, random, centres)
+    some = np.arange(max(k, len(rows))) % len(rows)  # a fit needs k rows, even if they repeat
+    return points.subset(rows[some], weights[some])
+
+
+def _from_summary(
+    points: BlockPoints, settings: Settings, random: np.random.RandomState, observer: Observer
+) -> Array:
+    """The starts and the refinement, for rows that can't be searched themselves. Refining takes a
+    new summary, which favours the rows that the start serves badly."""
+    k, converged = settings.n_clusters, True
+    if isinstance(settings.init, str):
+        start = fit(
+            block_summary(points, k, random), replace(settings, refine="none"), random, observer
+        )
+        centres, converged = points.as_centres(start.centres), start.converged
+    else:
+        centres = _given_centres(points, settings, random)
+    if efforts := settings.efforts(converged):
+        summary = block_summary(points, k, random, centres)
+        refining = replace(settings, init=centres, refine=efforts[-1])
+        centres = points.as_centres(fit(summary, refining, random, observer).centres)
+    observer.started(1, 1)
+    return centres
 
 
 def starting_centres(
@@ -40,8 +100,15 @@ def starting_centres(
 ) -> Array:
     init, k = settings.init, settings.n_clusters
     check_enough_rows(points, k)
-    if isinstance(init, str):
-        return points.take(SEEDERS[init](points, k, random, observer))
+    if not isinstance(init, str):
+        return _given_centres(points, settings, random)
+    if init == "hierarchical":
+        return hierarchical(points, k, random)
+    return points.take(SEEDERS[init](points, k, random, observer))
+
+
+def _given_centres(points: AnyPoints, settings: Settings, random: np.random.RandomState) -> Array:
+    init, k = settings.init, settings.n_clusters
     given = np.asarray(init(k, random) if callable(init) else init)
     if given.shape != (k, points.shape[1]):
         need = (

@@ -1,19 +1,20 @@
 """Lloyd's algorithm."""
 
 import math
+from collections.abc import Callable
 from time import perf_counter
 
 from keenmeans.algorithms.results import Iteration, Observer, StopReason
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
-from keenmeans.points.protocol import Moves, Partition, Points
+from keenmeans.points.protocol import AnyPoints, Moves, Partition
 
 
 class Descent:
     """Centres on their way to a local optimum. Between calls, each row has its nearest."""
 
     def __init__(
-        self, points: Points, centres: Array, settings: Settings, observer: Observer
+        self, points: AnyPoints, centres: Array, settings: Settings, observer: Observer
     ) -> None:
         self._points, self._settings, self._observer = points, settings, observer
         self.history: list[Iteration] = []
@@ -21,10 +22,13 @@ class Descent:
         self.partition = points.partition(centres)
         self.assign()
 
-    def run(self, pause: int | None = None) -> StopReason:
-        """A `pause` after that many iterations reads as "max_iter", and a later call goes on."""
+    def run(self, pause: int | None = None, save: Callable[[], object] | None = None) -> StopReason:
+        """A `pause` after that many iterations reads as "max_iter", and a later call goes on.
+        `save` is called before each iteration."""
         most = self._settings.max_iter
         while len(self.history) < (most if pause is None else min(pause, most)):
+            if save:
+                save()
             moves = self.partition.move_to_means()
             shift = math.hypot(*moves.shifts.tolist())
             self._record(shift)
@@ -63,7 +67,7 @@ class Descent:
         self._observer.iterated(len(self.history), self.history[-1])
 
 
-def quiet_descent(points: Points, centres: Array, iterations: int) -> Partition:
+def quiet_descent(points: AnyPoints, centres: Array, iterations: int) -> Partition:
     """A few iterations on the way to something else."""
     descent = Descent(points, centres, Settings(len(centres)), Observer())
     descent.run(iterations)

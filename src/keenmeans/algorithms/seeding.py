@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from keenmeans.algorithms.results import Observer
 from keenmeans.arrays import Array, Doubles
-from keenmeans.points.protocol import SUMMARY_SHRINKS, Coverage, Points
+from keenmeans.points.protocol import SUMMARY_SHRINKS, AnyPoints, Coverage, Points
 
+_MOST_LANDMARKS = 256
 _DRAWS = 8  # rounds of drawing by weight, before the rest are drawn by distance
 _ROWS_PER_SEED, _LEAST_SUMMARY = 16, 8192
 
@@ -53,16 +55,24 @@ def greedy_plus_plus(
 
 
 def rough_summary(
-    points: Points, size: int, k: int, random: np.random.RandomState
-) -> tuple[Array, Doubles] | None:
-    """A summary that suits k clusters. It is drawn by the distances to a few random rows, so that
-    it keeps those far from the rest. None if those few are the only distinct rows."""
-    partition = points.partition(points.take(points.draw(random.random_sample(4 + k // 16))))
+    points: AnyPoints,
+    size: int,
+    k: int,
+    random: np.random.RandomState,
+    centres: Array | None = None,
+) -> tuple[Array, Doubles]:
+    """A summary that suits k clusters. It is drawn by the distances to the centres, or else to a
+    few random rows, so that it keeps those far from the rest."""
+    if centres is None:
+        centres = points.take(points.draw(random.random_sample(min(4 + k // 16, _MOST_LANDMARKS))))
+    partition = points.partition(centres)
     partition.assign()
-    measures = partition.measure()
-    if not measures.cost:
-        return None
-    return partition.summarise(measures, size, int(random.randint(2**31)))
+    return partition.summarise(partition.measure(), size, int(random.randint(2**31)))
+
+
+def summary_of(points: AnyPoints, size: int, k: int, random: np.random.RandomState) -> Any:
+    """`rough_summary`, as points in memory."""
+    return points.subset(*rough_summary(points, size, k, random))
 
 
 def quick_plus_plus(
@@ -71,7 +81,8 @@ def quick_plus_plus(
     """With many rows to a seed, a summary gives seeds as good in a fraction of the time."""
     least = max(_ROWS_PER_SEED * k, _LEAST_SUMMARY)
     size = min(2 * least, points.shape[0] // SUMMARY_SHRINKS)
-    if size >= least and (summary := rough_summary(points, size, k, random)):
+    if size >= least:
+        summary = rough_summary(points, size, k, random)
         seeds = greedy_plus_plus(points.subset(*summary), k, random, observer)
         if len(set(seeds)) == k:
             return [int(summary[0][seed]) for seed in seeds]

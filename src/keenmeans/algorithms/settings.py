@@ -10,7 +10,7 @@ import numpy as np
 
 from keenmeans.arrays import Array
 
-SEEDINGS = ("k-means++", "random", "farthest")
+SEEDINGS = ("k-means++", "random", "farthest", "hierarchical")
 REFINEMENTS = ("auto", "none", "standard", "thorough")
 MAX_ITER = 300
 

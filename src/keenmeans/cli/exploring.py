@@ -23,12 +23,18 @@ def _read(given: dict[str, Any], metric: str | None) -> "Filled":
     from keenmeans.tables.fitting import as_filled
     from keenmeans.tables.reading import as_table
     from keenmeans.tables.recipe import Recipe
-    from keenmeans.tables.table import Reading
+    from keenmeans.tables.table import Reading, Room
 
     if given["plot"]:
         check_destination(given["plot"], PICTURE_FORMATS, given["file"])
     reading, recipe = Reading.of(**o.among(o.READING, given)), Recipe.of(**o.among(o.RECIPE, given))
-    return as_filled(as_table(given["file"], reading), reading, recipe, metric or "euclidean")
+    return as_filled(
+        as_table(given["file"], reading, use=recipe.use),
+        reading,
+        recipe,
+        metric or "euclidean",
+        Room(),
+    )
 
 
 def _save(figure: "Figure", path: Path) -> None:
@@ -123,7 +129,9 @@ def compare(
             raise ValueError("compare takes no weights for rows, since most methods don't.")
         display.stage("Running the methods")
         found = (
-            judging.compare(filled.points.matrix, k, random_state=seed)
+            judging.compare(
+                getattr(filled.points, "matrix", filled.witnesses.matrix), k, random_state=seed
+            )
             if filled
             else judging.gallery(seed)
         )

@@ -22,7 +22,8 @@ def _column(help: str, metavar: str) -> Any:
 
 
 FILE_HELP = (
-    "CSV or other text (- for standard input), xlsx, Parquet, Arrow, JSON Lines, .npy or .fvecs."
+    "CSV or other text (- for standard input), xlsx, Parquet, Arrow, JSON Lines, .npy, .fvecs, "
+    "or a folder of shards."
 )
 File = Annotated[Path, Argument(help=FILE_HELP)]
 K = Annotated[
@@ -54,6 +55,17 @@ Weight = Annotated[
     list[str] | None,
     _column("A column that weighs the rows; or, with a number, its own weight.", "NAME[=W]"),
 ]
+
+
+def _large(help: str, metavar: str) -> Any:
+    return Option(help=help, metavar=metavar, rich_help_panel="Large files of vectors")
+
+
+MaxMemory = Annotated[str | None, _large("Work block by block within this, such as 2GB.", "SIZE")]
+Scheduler = Annotated[
+    str | None, _large("Run on this Dask cluster, which can read the file.", "ADDRESS")
+]
+Checkpoint = Annotated[Path | None, _large("Keep the progress here, and go on from it.", "FILE")]
 
 Sheet = Annotated[str | None, _reading(help="A workbook's sheet, by name.")]
 Encoding = Annotated[str | None, _reading(help="If it is not UTF-8: cp1252, utf-16 and so on.")]

@@ -1,5 +1,6 @@
 """`keenmeans fit` and `keenmeans predict`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -7,6 +8,17 @@ from typer import Argument, Option
 
 from keenmeans.cli import options as o
 from keenmeans.cli.printing import print_json, say, warn
+
+
+def _connected(address: str | None) -> AbstractContextManager[object]:
+    if address is None:
+        return nullcontext()
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError("--scheduler needs Dask: pip install 'keenmeans[dask]'") from None
+    client: AbstractContextManager[object] = Client(address, timeout=10)
+    return client
 
 
 def fit(
@@ -24,7 +36,8 @@ def fit(
     as_json: o.Json = False,
     metric: o.Metric = None,
     init: Annotated[
-        Literal["k-means++", "random", "farthest"], Option(help="How to choose the start.")
+        Literal["k-means++", "random", "farthest", "hierarchical"],
+        Option(help="How to choose the start."),
     ] = "k-means++",
     refine: Annotated[
         Literal["auto", "none", "standard", "thorough"],
@@ -36,6 +49,12 @@ def fit(
     ] = None,
     max_iter: Annotated[int, Option(min=1, help="The most iterations in a descent.")] = 300,
     seed: o.Seed = 0,
+    exemplars: Annotated[
+        int | None, Option(min=1, help="List so many rows nearest each centre.")
+    ] = None,
+    max_memory: o.MaxMemory = None,
+    checkpoint: o.Checkpoint = None,
+    scheduler: o.Scheduler = None,
     use: o.Use = None,
     ignore: o.Ignore = None,
     scale: o.Scale = None,
@@ -50,7 +69,18 @@ def fit(
 ) -> None:
     """Find the segments in a table, explain them, and say how good they are."""
     given = o.among(
-        (*o.READING, *o.RECIPE, "match", "metric", "init", "refine", "max_iter"), locals()
+        (
+            *o.READING,
+            *o.RECIPE,
+            "match",
+            "metric",
+            "init",
+            "refine",
+            "max_iter",
+            "max_memory",
+            "checkpoint",
+        ),
+        locals(),
     )
     from keenmeans.cli.progress import show_progress
     from keenmeans.cli.rehearsing import rehearse
@@ -63,7 +93,10 @@ def fit(
     for place, (path, formats) in enumerate(outputs):
         if path:
             check_destination(path, formats, file, match, *(each for each, _ in outputs[:place]))
-    with show_progress(max_iter) as display:
+    if checkpoint:
+        check_destination(checkpoint, (), file, match, *(path for path, _ in outputs))
+    given |= {"dask": bool(scheduler)} | ({"exemplars": exemplars} if exemplars else {})
+    with _connected(scheduler), show_progress(max_iter) as display:
         found = segment(
             file, k or "auto", n_init=n_init or "auto", random_state=seed, observer=display, **given
         )
@@ -77,7 +110,7 @@ def fit(
     if as_json:
         print_json(as_facts(found.fitted))
     else:
-        print_summary(found.fitted.model, [path for path, _ in outputs if path])
+        print_summary(found.fitted.model, [path for path, _ in outputs if path], bool(exemplars))
     warn(*found.fitted.model.summary.cautions)
 
 
@@ -89,6 +122,8 @@ def predict(
         bool, Option("--allow-drift", help="Go on though a column has other units, or is empty.")
     ] = False,
     as_json: o.Json = False,
+    max_memory: o.MaxMemory = None,
+    scheduler: o.Scheduler = None,
     sheet: o.Sheet = None,
     encoding: o.Encoding = None,
     separator: o.Separator = None,
@@ -98,7 +133,7 @@ def predict(
     missing: o.Missing = None,
 ) -> None:
     """Give the rows of a new table to saved segments."""
-    reading = o.among(o.READING, locals())
+    reading = o.among((*o.READING, "max_memory"), locals())
     from keenmeans.cli.progress import show_progress
     from keenmeans.cli.summary import assignment_facts, print_assignment
     from keenmeans.segmenting import load
@@ -107,9 +142,9 @@ def predict(
 
     if out:
         check_destination(out, TABLE_FORMATS, file, model)
-    with show_progress():
+    with _connected(scheduler), show_progress():
         segments = load(model)
-        assignment = segments.assign(file, allow_drift=allow_drift, **reading)
+        assignment = segments.assign(file, allow_drift=allow_drift, dask=bool(scheduler), **reading)
         if out:
             assignment.write(out)
     facts = assignment_facts(segments.fitted, assignment)

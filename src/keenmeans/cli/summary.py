@@ -32,7 +32,7 @@ def as_facts(fitted: Fitted) -> dict[str, Any]:
     used = [each.column for each in preparation.decisions if each.part == "forms"]
     means = {line.column: line.values for line in profile.lines if line.level is None}
     segments = [
-        {name: value for name, value in asdict(part).items() if name != "examples"}
+        {name: value for name, value in asdict(part).items() if name not in ("examples", "typical")}
         | {
             "centre": {name: values[place] for name, values in means.items()}
             if used
@@ -51,6 +51,7 @@ def as_facts(fitted: Fitted) -> dict[str, Any]:
             for name in ("unassigned", "imputed", "metric", "n_iter", "stop_reason", "notes")
         },
         "converged": summary.stop_reason != "max_iter",
+        "exemplars": [part.typical for part in profile.parts],
         "verdict": " ".join(summary.verdict),
         "findings": summary.problems,
         "decisions": preparation.decisions,
@@ -86,7 +87,7 @@ def _gaps(imputed: int, unassigned: int) -> Iterator[str]:
         yield f"Unassigned, with nothing to go on: {counted(unassigned, 'row')}."
 
 
-def print_summary(model: Model, written: list[Path]) -> None:
+def print_summary(model: Model, written: list[Path], exemplars: bool) -> None:
     summary, profile, k = model.summary, model.profile, len(model.profile.parts)
     say(
         *summary.notes,
@@ -99,6 +100,8 @@ def print_summary(model: Model, written: list[Path]) -> None:
     columns = _sizes(profile, [part.size for part in profile.parts])
     columns.append(("radius", number_texts([part.radius for part in parts])))
     print_columns(columns + [("name", [part.name for part in parts])] * bool(profile.lines), [4])
+    for part in parts if exemplars else ():
+        say(f"Nearest the centre of {part.number}, from row 0: {', '.join(map(str, part.typical))}")
     if profile.lines and k <= _MOST_COMPARED:
         _print_centres(profile)
     say(

@@ -34,6 +34,7 @@ from keenmeans.simd.vectors import (
 from keenmeans.simd.views import bundle, of_width
 
 WORD = 4 * PANEL  # centres whose marks share an int32; groups hold whole words
+SPAN = 48 * WORD  # centres scored at once, so that their floors stay in the cache
 _BY_GROUPS = 0.7  # above this share of the groups, gathering a row once for all is quicker
 
 
@@ -89,24 +90,29 @@ def _search(
     pad_list(listed, count)
     for at in range(0, count, TILE):
         margins = load_tile(rows, centres, tiles, listed[at:])
-        ahead = listed[at + TILE : min(at + 2 * TILE, count)]
-        ceiling = score_tile(rows, centres, tiles, margins, (first, last), ahead)
-        chosen, upper = listed[at:], at_most(margins, ceiling)
-        if origin >= 0:
-            upper = minimum(upper, gather(bounds.upper, chosen, TILE))
-        scatter(bounds.upper, chosen, 0, upper)
-        cutoff, word = cutoff_for(margins, upper), first // WORD
-        for group in range(groups[0], groups[1]):
-            rest = splat(np.float32(OUT_OF_RANGE), TILE)
-            for centre in range(group * size, min((group + 1) * size, k), WORD):
-                floors = of_width(tiles.floors, TILE)[centre - first :]
+        chosen, ahead = listed[at:], listed[at + TILE : min(at + 2 * TILE, count)]
+        upper = (
+            gather(bounds.upper, chosen, TILE) if origin >= 0 else splat(np.float32(np.inf), TILE)
+        )
+        rest = none = splat(np.float32(OUT_OF_RANGE), TILE)
+        group, word = groups[0], first // WORD
+        for start in range(first, last, SPAN):
+            stop = min(start + SPAN, last)
+            ceiling = score_tile(rows, centres, tiles, margins, (start, stop), ahead)
+            upper, ahead = minimum(at_most(margins, ceiling), upper), ahead[:0]
+            cutoff = cutoff_for(margins, upper)
+            for centre in range(start, stop, WORD):
+                floors = of_width(tiles.floors, TILE)[centre - start :]
                 found, rest = _mark(floors, min(WORD, k - centre), cutoff, rest)
                 if origin < 0:
                     store(marks[word], at, found)
                 else:
                     scatter(marks[word], chosen, origin, found)
                 word += 1
-            scatter(bounds.lower[group], chosen, 0, at_least(margins, rest))
+                if centre + WORD >= min((group + 1) * size, k):
+                    scatter(bounds.lower[group], chosen, 0, at_least(margins, rest))
+                    group, rest = group + 1, none
+        scatter(bounds.upper, chosen, 0, upper)
 
 
 @inline

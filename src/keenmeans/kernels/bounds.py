@@ -122,6 +122,19 @@ def loosen(
     return count, pairs
 
 
+@bundle
+class Doubts(NamedTuple):
+    rows: Ints  # room for all, and a tile more
+    own: Ints
+    room: Floats  # (MOVE_TERMS, TILE)
+
+
+@kernel
+def list_doubtful(bounds: Bounds, doubts: Doubts) -> int:
+    """`loosen` alone, for rows that are read only if they are in doubt."""
+    return int(loosen(bounds, 0, len(bounds.labels), doubts.rows, doubts.own, doubts.room)[0])
+
+
 @inline
 def list_own(group: int, start: int, stop: int, own: Ints, listed: Ints) -> int:
     count = 0

@@ -68,11 +68,11 @@ def unit_frame(count: int, precision: np.dtype[Any]) -> Frame:
     return Frame(count, _NONE, 1.0, np.empty(count), 1.0, 1.0, resolution)
 
 
-def with_weights(frame: Frame, weights: Doubles | None) -> Frame:
-    """With cosine, a zero row has no weight."""
+def with_weights(frame: Frame, weights: Doubles | None, heaviest: float | None = None) -> Frame:
+    """With cosine, a zero row has no weight. `heaviest` is among all rows, if these are a part."""
     if weights is None and frame.factors.all():
         return frame
-    scale = 1.0 if weights is None else _power_of_two(float(weights.max()), 0, 1000)
+    scale = 1.0 if weights is None else _power_of_two(heaviest or float(weights.max()), 0, 1000)
     padded = np.zeros(round_up(frame.n_rows, TILE))
     np.multiply(1.0 if weights is None else weights, scale, out=padded[: frame.n_rows])
     if len(frame.factors):

@@ -33,6 +33,8 @@ SAMPLE = 256
 class MemoryPoints(ABC):
     """`matrix` and `weights` are as `keenmeans.inputs` makes them. Values are checked on use."""
 
+    _heaviest: float | None = None
+
     def __init__(self, matrix: Any, weights: Doubles | None, cosine: bool, threads: int) -> None:
         self.matrix, self.cosine, self.threads = matrix, cosine, threads
         self.precision: np.dtype[Any] = np.dtype(
@@ -99,7 +101,9 @@ class MemoryPoints(ABC):
         return self._unit_frame() if self.cosine else self._plain_frame(max(peak, self._peak()))
 
     def _plain_frame(self, peak: float) -> Frame:
-        return with_weights(plain_frame(self.shape[0], peak, self.matrix.dtype), self._weights)
+        return with_weights(
+            plain_frame(self.shape[0], peak, self.matrix.dtype), self._weights, self._heaviest
+        )
 
     def _unit_frame(self) -> Frame:
         rows = self._bundle(unit_frame(self.shape[0], self.precision))
@@ -107,7 +111,7 @@ class MemoryPoints(ABC):
         spread(lambda _, *span: find_factors(rows, *span), self.shape[0], cost, self.threads)
         if np.isnan(rows.frame.factors.max()):
             self._peak()  # names the cell
-        return with_weights(rows.frame, self._weights)
+        return with_weights(rows.frame, self._weights, self._heaviest)
 
     def _check_range(self, peak: float) -> None:
         sizes = np.sort(self._sample_sizes())
@@ -139,6 +143,10 @@ class MemoryPoints(ABC):
 
     def weights(self) -> Doubles | None:
         return self.frame.weights[: self.frame.n_rows] if len(self.frame.weights) else None
+
+    def given_weights(self) -> Doubles:
+        """A copy, in their own units."""
+        return np.ones(self.shape[0]) if self._weights is None else self._weights.copy()
 
     def subset(self, rows: Array, weights: Doubles | None = None) -> "MemoryPoints":
         return type(self)(self.matrix[rows], weights, self.cosine, self.threads)

@@ -2,66 +2,25 @@
 
 import math
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
 
 import numpy as np
 
-from keenmeans.arrays import Array, Doubles, Floats, Ints
-from keenmeans.kernels.errors import (
-    Distances,
-    Errors,
-    Farthest,
-    add_errors,
-    keep_farthest,
-    own_distances,
-)
-from keenmeans.kernels.summary import Lottery, draw_summary
+from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.kernels.sums import MEMBERS, WEIGHT
+from keenmeans.points.labelled import (
+    PART,
+    TINY,
+    Labeller,
+    add_up_errors,
+    as_measures,
+    draw_rows,
+    find_distances,
+    find_farthest,
+)
 from keenmeans.points.protocol import Measures, Moves
-from keenmeans.simd.threads import Task, run, split, spread, useful_threads
+from keenmeans.simd.threads import spread
 
-_MOST_FARTHEST = 1024  # the kernel's list is kept by insertion
-_PART = 8192
-_TINY = 1e-290
 _NONE = np.empty(0, np.int64)
-
-
-class Labeller(Protocol):
-    """Keeps each row's nearest centre. It knows centres by position, in an order of its own."""
-
-    rows: Any
-    centres: Any
-    labels: Ints
-    upper: Floats
-    ranks: Ints  # the number that users see for each position
-    threads: int
-    exact_cost: float  # cycles for one exact distance
-
-
-def _by_parts(labeller: Labeller, size: int, task: Task) -> None:
-    """The parts are not set by the threads, so neither are the bits of what they add up to."""
-    count = labeller.rows.frame.n_rows
-    spans = [(start, min(start + size, count)) for start in range(0, count, size)]
-    run(task, spans, useful_threads(count * labeller.exact_cost, labeller.threads))
-
-
-def measure(labeller: Labeller) -> Measures:
-    """By position."""
-    frame, k = labeller.rows.frame, len(labeller.ranks)
-    size = max(_PART, 16 * k)
-    parts = np.zeros((-(-frame.n_rows // size), 2, k))
-
-    def add_part(_: int, start: int, stop: int) -> None:
-        errors = Errors(labeller.labels, *parts[start // size])
-        add_errors(labeller.rows, labeller.centres, errors, start, stop)
-
-    _by_parts(labeller, size, add_part)
-    weights, squares = parts.sum(0)
-    power = round(2 * math.log2(frame.scale) + math.log2(frame.weight_scale))
-    with np.errstate(over="ignore"):
-        radii = np.sqrt(squares / np.maximum(weights, _TINY)) / frame.scale
-        errors = np.ldexp(squares, -power)
-        return Measures(weights / frame.weight_scale, errors, radii, math.fsum(squares))
 
 
 class MemoryPartition(ABC):
@@ -118,42 +77,27 @@ class MemoryPartition(ABC):
         )
 
     def farthest_rows(self, count: int) -> Array:
-        labeller, frame, count = self._labeller, self._frame, min(count, _MOST_FARTHEST)
-        rows, squares = np.zeros(count, np.int64), np.full(count, frame.resolution)
-        farthest = Farthest(labeller.labels, labeller.upper, rows, squares)
-        for span in split(frame.n_rows, frame.n_rows * labeller.exact_cost, threads=1):
-            keep_farthest(labeller.rows, labeller.centres, farthest, *span)
-        return np.asarray(rows[squares > frame.resolution])
+        return find_farthest(self._labeller, count)[0]
 
     def weights(self) -> Doubles:
         return np.asarray(self._totals()[self._positions, WEIGHT])
 
     def measure(self) -> Measures:
-        return measure(self._labeller).reordered(self._positions)
+        return as_measures(self._frame, self._add_up_errors()).reordered(self._positions)
+
+    def _add_up_errors(self) -> Doubles:
+        return add_up_errors(self._labeller)
 
     def distances(self) -> Doubles:
-        labeller, count = self._labeller, self._frame.n_rows
-        out = Distances(labeller.labels, np.empty(count))
-
-        def fill(_: int, start: int, stop: int) -> None:
-            own_distances(labeller.rows, labeller.centres, out, start, stop)
-
-        spread(fill, count, count * labeller.exact_cost, labeller.threads)
-        return out.distances
+        return find_distances(self._labeller)
 
     def summarise(self, measures: Measures, size: int, seed: int) -> tuple[Array, Doubles]:
-        labeller, weights, drawn = self._labeller, self._totals()[:, WEIGHT], {}
-        bases = size / (2 * np.count_nonzero(weights)) / np.maximum(weights, _TINY)
+        weights = self._totals()[:, WEIGHT]
+        bases = size / (2 * np.count_nonzero(weights)) / np.maximum(weights, TINY)
+        return self._draw_rows(2 * measures.cost / size or math.inf, bases, seed)
 
-        def draw_part(_: int, start: int, stop: int) -> None:
-            room = np.empty(stop - start, np.int64), np.empty(stop - start)
-            lottery = Lottery(labeller.labels, 2 * measures.cost / size, bases, seed, *room)
-            count = draw_summary(labeller.rows, labeller.centres, lottery, start, stop)
-            drawn[start, stop] = lottery.rows[:count].copy(), lottery.weights[:count].copy()
-
-        _by_parts(labeller, _PART, draw_part)
-        rows, kept = zip(*(drawn[span] for span in sorted(drawn)), strict=True)
-        return np.concatenate(rows), np.concatenate(kept) / self._frame.weight_scale
+    def _draw_rows(self, unit: float, bases: Doubles, seed: int) -> tuple[Array, Doubles]:
+        return draw_rows(self._labeller, unit, bases, seed)
 
     def renumber(self, order: Array) -> None:
         self._positions = self._positions[order]
@@ -163,8 +107,8 @@ class MemoryPartition(ABC):
         labeller, labels = self._labeller, np.empty(self._frame.n_rows, np.int32)
 
         def translate(_: int, start: int, stop: int) -> None:
-            for first in range(start, stop, _PART):  # NumPy widens the indices to int64
-                part = slice(first, min(first + _PART, stop))
+            for first in range(start, stop, PART):  # NumPy widens the indices to int64
+                part = slice(first, min(first + PART, stop))
                 labeller.ranks.take(labeller.labels[part], out=labels[part], mode="clip")
 
         spread(translate, len(labels), 4 * len(labels), labeller.threads)

@@ -88,7 +88,9 @@ class Coverage(Protocol):
         """Add the candidate row that lowers the sum of squares most, and return it."""
 
 
-class Points(Protocol):
+class AnyPoints(Protocol):
+    """All that Lloyd's algorithm needs, wherever the rows are."""
+
     cosine: bool
     threads: int
 
@@ -98,20 +100,24 @@ class Points(Protocol):
     def take(self, rows: Sequence[int] | Array) -> Array:
         """These rows as centres: dense, in the centres' precision, and with cosine of length 1."""
 
-    def weights(self) -> Doubles | None:
-        """The rows' weights, scaled to 1 at most; None if all are 1."""
-
-    def subset(self, rows: Array, weights: Doubles) -> "Points":
+    def subset(self, rows: Array, weights: Doubles | None = None) -> "Points":
         """A copy of these rows in memory, with new weights."""
 
     def draw(self, shares: Doubles) -> Array:
         """For each uniform number, a row drawn by weight."""
-
-    def coverage(self, first: int, seeds: int, candidates: int) -> Coverage:
-        """Start from row `first`, with room for `seeds`, each the best of `candidates`."""
 
     def as_centres(self, values: Array) -> Array:
         """A copy of centres from elsewhere, in the form that `take` gives, or a ValueError."""
 
     def partition(self, centres: Array) -> Partition:
         """Start from these centres. No row has a label until the first `assign`."""
+
+
+class Points(AnyPoints, Protocol):
+    """Rows in memory, which can also be seeded and searched."""
+
+    def weights(self) -> Doubles | None:
+        """The rows' weights, scaled to 1 at most; None if all are 1."""
+
+    def coverage(self, first: int, seeds: int, candidates: int) -> Coverage:
+        """Start from row `first`, with room for `seeds`, each the best of `candidates`."""

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
+from keenmeans.algorithms.fit import block_summary
 from keenmeans.algorithms.results import Observer
-from keenmeans.algorithms.seeding import quick_plus_plus, rough_summary
+from keenmeans.algorithms.seeding import quick_plus_plus, summary_of
 from keenmeans.algorithms.settings import check_count
 from keenmeans.algorithms.sweep import Stage, extend, settle
 from keenmeans.arrays import Array, Doubles
+from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.choice import Choice
 from keenmeans.quality.groups import CERTAIN, SOME_SUPPORT, borders, hiding
@@ -32,11 +35,13 @@ _MOST_ARBITRARY, _SMALLEST_SHARE = 8, 0.02
 
 
 def choose(
-    points: MemoryPoints,
+    points: MemoryPoints | BlockPoints,
     k_max: int | None,
     random: np.random.RandomState,
     observer: Observer,
 ) -> Choice:
+    if isinstance(points, BlockPoints):
+        points = cast(MemoryPoints, block_summary(points, k_max or RANGES[-1], random))
     points = weighty_rows(points)
     if k_max is not None:
         check_count("k_max", k_max)
@@ -59,8 +64,8 @@ def choose(
 class _Sweep:
     def __init__(self, points: MemoryPoints, k: int, random: np.random.RandomState) -> None:
         size, self._all_rows = max(_LEAST_SUMMARY, _SUMMARY_ROWS * k), points.shape[0]
-        if points.shape[0] > 2 * size and (summary := rough_summary(points, size, k, random)):
-            points = points.subset(*summary)
+        if points.shape[0] > 2 * size:
+            points = summary_of(points, size, k, random)
         self._points, self._random, self._sample = points, random, as_sample(points, random)
         self._stages: list[Stage] = []
 

@@ -1,12 +1,11 @@
 """One look at a clustering, which its findings and its table both draw on."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from keenmeans.algorithms.sweep import Stage
-from keenmeans.arrays import Array, Doubles
+from keenmeans.arrays import Array
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.grouping import Labels, impose
 from keenmeans.quality.halves import Halves, halve
@@ -37,9 +36,7 @@ def examine(points: MemoryPoints, labels: Labels, random: np.random.RandomState)
     size = max(_LEAST_SAMPLE, _LEAST_EACH * k, min(_MOST_EACH * k, _SAMPLE_VALUES // columns))
     sampled, some = np.arange(count), points
     if count > 2 * size:
-        measures = stage.measures._replace(cost=stage.cost or math.inf)
-        weights: Doubles
-        sampled, weights = partition.summarise(measures, size, int(random.randint(2**31)))
+        sampled, weights = partition.summarise(stage.measures, size, int(random.randint(2**31)))
         some = points.subset(sampled, weights)
     sample = as_sample(some, random)
     clusters = group(sample, labels.numbers[sampled])

@@ -10,7 +10,15 @@ from keenmeans.arrays import Array
 from keenmeans.quality.choice import SHAPE, Choice
 from keenmeans.quality.choosing import choose
 from keenmeans.quality.examination import Examination
-from keenmeans.quality.groups import CERTAIN, SOME_SUPPORT, Borders, borders, hiding, joined
+from keenmeans.quality.groups import (
+    CERTAIN,
+    FEWEST_ROWS,
+    SOME_SUPPORT,
+    Borders,
+    borders,
+    hiding,
+    joined,
+)
 from keenmeans.quality.indices import bic_gains
 from keenmeans.quality.outliers import find_outliers
 from keenmeans.quality.shape import has_voids
@@ -29,6 +37,7 @@ _NO_STRUCTURE = (
     "The rows show no separate groups, so these {}s are arbitrary slices of one cloud. "
     "Use them to summarise or to share out the rows, but not as kinds that really exist."
 )
+_TOO_FEW = "Most {}s have under three rows, too few to show a group. Try a smaller k."
 _ONE_GROUP = "The rows show no separate groups, so one {} suits them."
 
 
@@ -88,7 +97,9 @@ def judge(
     elif not choice and (weak or merged or split or doubts > 0 or has_voids(seen.clusters, random)):
         choice = choose(seen.points, None, random, Observer())
     few_clear = np.count_nonzero(edges.weakest >= CERTAIN) <= _FEW_CLEAR * (k - 1) + (k > 3)
-    if choice and not choice.round and not choice.at_end:
+    if k > 1 and np.median(seen.clusters.sizes) < FEWEST_ROWS:
+        found = [Finding("no-structure", everyone, _TOO_FEW.format(noun))]
+    elif choice and not choice.round and not choice.at_end:
         found = [Finding("shape", everyone, SHAPE)]
     elif choice and choice.k == 1 and (chosen or few_clear):
         found = [
@@ -99,6 +110,7 @@ def judge(
             Finding("merged", everyone, f"Each {noun} covers several groups. Try k={choice.k}.")
         ]
     else:
+        split = [] if chosen else split  # the choice has weighed those borders already
         found = _misplaced(
             merged, split, noun.title(), _advice(k, choice, bool(merged), bool(split))
         )

@@ -56,7 +56,14 @@ def as_sample(points: MemoryPoints, random: np.random.RandomState) -> Sample:
         rows = unit_rows(rows)
     surveyed = np.sort(rows[:: -(-len(rows) // _SURVEYED)], axis=0)
     rows -= surveyed[len(surveyed) // 2]
-    _undo_rounding(rows, surveyed, random)
+    given = points.matrix[:: -(-len(rows) // _SURVEYED)]
+    same = isinstance(given, np.ndarray) and given.shape == surveyed.shape
+    _undo_rounding(
+        rows,
+        surveyed,
+        np.ptp(given.astype(float) / 2, axis=0) == 1 if same else np.array(False),
+        random,
+    )
     rows /= max(rows.max(), -rows.min()) or 1
     weights = points.weights()
     return Sample(rows, np.ones(len(rows)) if weights is None else weights)
@@ -70,11 +77,15 @@ def _fold(matrix: Any) -> Doubles:
     return np.asarray(type(matrix)((values, matrix.indices % FOLD, matrix.indptr), shape).toarray())
 
 
-def _undo_rounding(rows: Doubles, surveyed: Doubles, random: np.random.RandomState) -> None:
-    """The gaps between a rating's levels are no valleys, so its values are spread over them."""
+def _undo_rounding(
+    rows: Doubles, surveyed: Doubles, counts: Array, random: np.random.RandomState
+) -> None:
+    """The gaps between a rating's levels are no valleys, so its values are spread over them.
+    `counts` flags the columns that span 2, in which three levels are enough."""
     steps = np.diff(surveyed, axis=0)
     levels = 1 + np.count_nonzero(steps, axis=0)
-    for column in np.flatnonzero((levels >= _FEWEST_LEVELS) & (2 * levels <= len(surveyed))):
+    many = (levels >= _FEWEST_LEVELS) | (levels == _FEWEST_LEVELS - 1) & counts
+    for column in np.flatnonzero(many & (2 * levels <= len(surveyed))):
         taken = np.sort(steps[:, column][steps[:, column] > 0])
         if taken[len(taken) // 2] < 1.01 * taken[0]:
             rows[:, column] += taken[0] * (random.random_sample(len(rows)) - 0.5)

@@ -7,6 +7,7 @@ import numpy as np
 
 from keenmeans.algorithms.results import Observer
 from keenmeans.arrays import Ints
+from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.choice import Choice
 from keenmeans.quality.choosing import choose
@@ -27,7 +28,7 @@ def _numbers(values: Iterable[float]) -> Numbers:
 
 
 def appraise(
-    points: MemoryPoints,
+    points: MemoryPoints | BlockPoints,
     witnesses: MemoryPoints,
     places: Ints,
     numbers: Ints,
@@ -48,7 +49,7 @@ def appraise(
             every = np.full(len(numbers), np.nan)
             every[numbers.searchsorted(seen.names)] = values
             measures[name] = _numbers(every)
-    plane, sizes = find_plane(points), np.bincount(places)
+    plane, sizes = find_plane(witnesses), np.bincount(places)
     least = min(_LEAST_MAPPED, _MOST_MAPPED // len(sizes))
     rows = stratified(places, (sizes * _MAPPED // len(places)).clip(least), random)
     mapped = plane.place_all(points.subset(rows)).tolist()

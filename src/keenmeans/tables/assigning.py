@@ -4,12 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from keenmeans.algorithms.exemplars import place
 from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.inputs import as_points
+from keenmeans.large import Shards, as_any_points, as_dask_array
+from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.showing import listing
 from keenmeans.tables.drift import Drift, amount_drift, category_drift, matrix_drift
@@ -17,9 +21,10 @@ from keenmeans.tables.encoders import Amount, as_levels
 from keenmeans.tables.imputing import fill
 from keenmeans.tables.model import UNASSIGNED, Fitted
 from keenmeans.tables.numbers import Parser
-from keenmeans.tables.preparing import Rows, encode, matrix_rows, without_total
+from keenmeans.tables.preparing import Rows, encode, matrix_rows
 from keenmeans.tables.recipe import find
-from keenmeans.tables.table import Reading, Table
+from keenmeans.tables.table import Reading, Room, Table
+from keenmeans.tables.totals import without_total
 from keenmeans.tables.writing import write_table
 
 
@@ -55,11 +60,18 @@ class Assignment:
         write_table(Path(path), self._table, added, self._numeric, self._decimal_commas)
 
 
-def place(points: MemoryPoints, centres: Array) -> tuple[Ints, Doubles]:
-    """Each row's nearest centre, and its distance. A fit ends with this too, so the two agree."""
-    partition = points.partition(points.as_centres(centres))
-    partition.assign()
-    return partition.labels(), partition.distances()
+def points_of(
+    values: Any, weights: Doubles | None, metric: str, room: Room
+) -> MemoryPoints | BlockPoints:
+    if not isinstance(values, Shards):
+        return as_points(values, weights, metric)
+    return as_any_points(
+        as_dask_array(values) if room.dask else values, None, metric, None, room.max_memory
+    )
+
+
+def _first_rows(values: Any) -> Array:
+    return next(values.blocks(1000))[0]() if isinstance(values, Shards) else np.asarray(values)
 
 
 def spread_out(
@@ -71,7 +83,9 @@ def spread_out(
     return labels, lengths
 
 
-def assign(fitted: Fitted, table: Table, reading: Reading, allow_drift: bool) -> Assignment:
+def assign(
+    fitted: Fitted, table: Table, reading: Reading, room: Room, allow_drift: bool
+) -> Assignment:
     model, cells, commas = fitted.model, dict[str, pl.Series](), False
     if model.preparation.encoders:
         frame = without_total(table.frame)
@@ -80,21 +94,21 @@ def assign(fitted: Fitted, table: Table, reading: Reading, allow_drift: bool) ->
             if isinstance(each, Amount):
                 cells[each.name] = parser.required(names[each.name])
             elif each.name in names and not frame[names[each.name]].dtype.is_nested():
-                cells[each.name] = as_levels(frame[names[each.name]], reading.missing)
-        rows, commas = encode(model.preparation, cells, len(table.cells)), parser.decimal_commas
+                cells[each.name] = as_levels(frame[names[each.name]], reading.missing, each.levels)
+        rows, commas = encode(model.preparation, cells, table.cells.shape[0]), parser.decimal_commas
         drifts = list(_column_drift(fitted, cells))
         cells = {names[each.name]: cells[each.name] for each in model.preparation.amounts}
     else:
         rows = _matrix(fitted, table)
-        sized = len(rows.values) and model.summary.metric != "cosine"
-        drifts = list(matrix_drift(fitted.donors, rows.values)) if sized else []
+        sized = rows.values.shape[0] and model.summary.metric != "cosine"
+        drifts = list(matrix_drift(fitted.donors, _first_rows(rows.values))) if sized else []
     if not allow_drift and (severe := [each.message for each in drifts if each.severe]):
         raise ValueError(f"{' '.join(severe)} Correct that, or go on with --allow-drift.")
     places, distances = np.empty(0, np.int32), np.empty(0)
     if rows.missing:
         fill(rows.values, fitted.donors)
-    if len(rows.values):
-        points = as_points(rows.values, metric=model.summary.metric)
+    if rows.values.shape[0]:
+        points = points_of(rows.values, None, model.summary.metric, room)
         places, distances = place(points, fitted.centres)
     found = spread_out(rows.usable, fitted.numbers, places, distances)
     return Assignment(*found, rows.missing, [each.message for each in drifts], table, cells, commas)
@@ -124,9 +138,9 @@ def _column_drift(fitted: Fitted, cells: dict[str, pl.Series]) -> Iterator[Drift
 
 def _matrix(fitted: Fitted, table: Table) -> Rows:
     columns = fitted.centres.shape[1]
-    if not isinstance(table.cells, np.ndarray) or table.cells.shape[1] != columns:
+    if isinstance(table.cells, pl.DataFrame) or table.cells.shape[1] != columns:
         found = (
-            f"has {table.cells.shape[1]}" if isinstance(table.cells, np.ndarray) else "is a table"
+            "is a table" if isinstance(table.cells, pl.DataFrame) else f"has {table.cells.shape[1]}"
         )
         raise ValueError(f"The model is for a matrix of {columns} columns, but this {found}.")
     return matrix_rows(table.cells)

@@ -60,7 +60,7 @@ def with_layout(frame: pl.DataFrame, layout: Layout) -> Table:
         for column, title in zip(frame, layout.titles, strict=True)
         if title.strip() or (column.cast(pl.String).drop_nulls().str.strip_chars() != "").any()
     }
-    frame = frame[list(kept)]
+    frame = pl.DataFrame([frame.get_column(name) for name in kept])
     if frame.height and not any(cell not in (None, "") for cell in frame.row(-1)):
         filled = pl.any_horizontal(pl.all().cast(pl.String) != "").arg_true().max()
         frame = frame[: frame.select((filled + 1).fill_null(0)).item()]

@@ -12,6 +12,8 @@ def check_destination(path: Path, suffixes: Collection[str], *inputs: Path | Non
     """Find out before a long fit whether its result could be written."""
     for source in filter(None, inputs):
         same = path.exists() and source.exists() and path.samefile(source)
+        if source.is_dir() and path.resolve().parent == source.resolve():
+            raise ValueError(f"Can't write {path} among the shards that are read.")
         if same or path.resolve() == source.resolve():
             raise ValueError(
                 f"Can't write {path}: it is the input, or another output. Choose another name."

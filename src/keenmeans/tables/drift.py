@@ -12,6 +12,7 @@ from keenmeans.tables.encoders import Amount, Category, magnitudes, surveyed
 
 _FEWEST, _FEWEST_FOR_SHIFT = 5, 30  # rows
 _SURVEYED_CELLS = 1 << 20
+_MANY = 0.1  # of the rows
 _OTHER_UNITS, _BEYOND, _MORE_MISSING = 20, 3, 0.3
 
 
@@ -48,6 +49,15 @@ def amount_drift(amount: Amount, numbers: pl.Series) -> Iterator[Drift]:
             f"against {usual:.3g} before.",
             bool(np.count_nonzero(some) >= _FEWEST),
         )
+    elif len(some) >= _FEWEST and (far := np.mean(np.abs(some) > _OTHER_UNITS * most)) > _MANY:
+        yield Drift(
+            f"Column {amount.name!r} seems to have other units in {far:.0%} of its rows.", True
+        )
+    elif (
+        len(some) >= _FEWEST_FOR_SHIFT
+        and np.mean(np.abs(some - (low + high) / 2) > high - low) > _MANY
+    ):
+        yield Drift(f"Column {amount.name!r} has many values far beyond {low:.4g} to {high:.4g}.")
     elif len(some) >= _FEWEST and not low <= median <= high:
         yield Drift(
             f"Column {amount.name!r} has shifted: its median is {median:.4g}, against "

@@ -18,6 +18,9 @@ _STRONG_SKEW, _MILD_SKEW = 1.25, 0.4
 _KNEES = 4 * 0.7 ** np.arange(13)  # tried in turn, in the usual distance from the column's edge
 _TWO_GROUPS, _LIKE_SPREADS, _LEAST_GROUP = 0.8, 2.5, 0.02
 _MOSTLY_ONE_VALUE = 0.8
+_FINE_STEP = 0.05  # of a coordinate: gaps this narrow mislead no test
+_LEVELS_TOO = ["none", "nil", "unknown"]  # missing among numbers, but real answers in a category
+_FLAGS = {"0": "false", "1": "true", "false": "0", "true": "1"}
 
 
 @dataclass(frozen=True)
@@ -78,12 +81,34 @@ class Category:
         return np.where(np.isnan(places), np.nan, found)
 
 
-def as_levels(cells: pl.Series, missing: tuple[str, ...]) -> pl.Series:
-    """Text in which 1 and 1.0 are one level, as are true and TRUE."""
+def as_levels(cells: pl.Series, missing: tuple[str, ...], known: tuple[str, ...] = ()) -> pl.Series:
+    """Text in which 1, 1.0 and 1,00 are one level, as are true and TRUE. Each is read alone, so
+    that any table gives the same. If the `known` levels are 0 and 1, false and true match them."""
     distinct = cells.cast(pl.String).unique().drop_nulls()
-    levels = cleaned(distinct, missing).str.replace(r"^(-?\d+)[.,]0*$", "$1")
+    words = distinct.str.strip_chars()
+    real = words.str.to_lowercase().is_in(_LEVELS_TOO) & ~words.is_in(missing)
+    levels = words.zip_with(real, cleaned(distinct, missing))
+    levels = levels.str.replace(r"^(-?\d+)[.,]0*$", "$1").str.replace(
+        r"^(-?\d+)[.,](\d*?)0*$", "$1.$2"
+    )
     levels = levels.str.replace(r"(?i)^true$", "true").str.replace(r"(?i)^false$", "false")
+    if known and set(known) <= _FLAGS.keys():
+        levels = levels.replace({_FLAGS[each]: each for each in known})
     return cells.cast(pl.String).replace_strict(distinct, levels, return_dtype=pl.String)
+
+
+def unrounded(amount: Amount, values: Array) -> Doubles | None:
+    """For a count or a rating: its coordinate with each value spread over its step, since the gaps
+    between its levels would look like gaps between groups."""
+    some = surveyed(values)
+    steps = np.diff(np.unique(some[~np.isnan(some)]))
+    if not 2 <= len(steps) < len(some) / 3 or np.median(steps) > 1.01 * steps.min():
+        return None
+    if steps.min() * amount.factor / amount.unit < _FINE_STEP:
+        return None
+    below, own, above = (amount.encode(values + side * steps.min())[0] for side in (-1, 0, 1))
+    shares = np.random.default_rng(list(amount.name.encode())).random(len(values))
+    return np.asarray((below + own + shares * (above - below)) / 2)
 
 
 def fit_category(levels: pl.Series, weight: float) -> Category:

@@ -4,16 +4,21 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
+from keenmeans.algorithms.checkpoint import Checkpoint
+from keenmeans.algorithms.exemplars import place
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Observer, Result
+from keenmeans.algorithms.seeding import rough_summary
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.inputs import as_points
+from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.choice import Choice
 from keenmeans.quality.choosing import choose
@@ -21,15 +26,16 @@ from keenmeans.quality.diagnosis import clustered_rows
 from keenmeans.quality.examination import MOST_CLUSTERS, Examination, examine
 from keenmeans.quality.findings import Verdict, judge
 from keenmeans.tables.appraising import appraise
-from keenmeans.tables.assigning import Assignment, assign, place, spread_out
+from keenmeans.tables.assigning import Assignment, assign, points_of, spread_out
 from keenmeans.tables.imputing import fill, find_donors, witnesses
 from keenmeans.tables.matching import match_numbers
 from keenmeans.tables.model import Appraisal, Fitted, Model, Problem, Summary
 from keenmeans.tables.preparing import Prepared, prepare
 from keenmeans.tables.profile import Members, Profile, make_profile
 from keenmeans.tables.recipe import Recipe
-from keenmeans.tables.table import Reading, Table
+from keenmeans.tables.table import Reading, Room, Table
 
+_LEAST_WITNESSES, _WITNESSES_EACH = 12_000, 30
 _MOST_PROFILED = 24  # columns of a matrix; more are an embedding's, and mean nothing one by one
 
 
@@ -42,40 +48,57 @@ class Job:
     reading: Reading
     recipe: Recipe
     old: Fitted | None
+    room: Room
+    checkpoint: Path | None
+    exemplars: int
 
 
 class Filled(NamedTuple):
     prepared: Prepared
-    points: MemoryPoints
+    points: MemoryPoints | BlockPoints
     donors: Doubles
     complete: Array  # for each of the points, whether no cell was imputed
     witnesses: MemoryPoints  # see `imputing`
     witness_rows: Array | slice
 
 
-def as_filled(table: Table, reading: Reading, recipe: Recipe, metric: str) -> Filled:
+def as_filled(
+    table: Table, reading: Reading, recipe: Recipe, metric: str, room: Room, k: int = 1
+) -> Filled:
     prepared = prepare(table, reading, recipe)
     values, weights = prepared.rows.values, prepared.weights
-    if not len(values):
+    complete, rows = np.ones(values.shape[0], bool), cast(Array | slice, slice(None))
+    if not len(complete):
         raise ValueError("Every cell is missing.")
-    if not prepared.rows.missing:
-        points = as_points(values, weights, metric)
-        points.check_values()  # while a bad cell's row has its own number
-        complete = np.ones(len(values), bool)
-        return Filled(prepared, points, find_donors(values), complete, points, slice(None))
-    donors, missing = find_donors(values), np.asarray(np.isnan(values).mean(1))
-    fill(values, donors)
-    points, rows = as_points(values, weights, metric), witnesses(values, donors, missing)
-    if weights is not None and not weights[rows].any():
-        rows = np.arange(len(values))
-    some = points.subset(rows, None if weights is None else weights[rows])
-    return Filled(prepared, points, donors, missing == 0, some, rows)
+    if prepared.rows.missing:
+        donors, missing = find_donors(values), np.asarray(np.isnan(values).mean(1))
+        fill(values, donors)
+        complete[:], fuller = missing == 0, witnesses(values, donors, missing)
+        rows = fuller if weights is None or weights[fuller].any() else rows
+    points = points_of(values, weights, metric, room)
+    points.check_values()  # while a bad cell's row has its own number
+    if isinstance(points, BlockPoints):
+        size = min(max(_LEAST_WITNESSES, _WITNESSES_EACH * k), points.budget.summary_rows(k) // 4)
+        rows, masses = rough_summary(points, max(size, 1), k, np.random.RandomState(0))
+        some = points.subset(rows, masses)
+        return Filled(prepared, points, find_donors(some.matrix), complete, some, rows)
+    seen = values[rows].copy() if prepared.unrounded else values[rows]
+    for column, spread in prepared.unrounded.items():
+        seen[:, column] = np.where(np.isnan(spread), values[:, column], spread)[rows]
+    whole = isinstance(rows, slice) and not prepared.unrounded
+    witnessing = (
+        points if whole else as_points(seen, None if weights is None else weights[rows], metric)
+    )
+    donors = donors if prepared.rows.missing else find_donors(values)
+    return Filled(prepared, points, donors, complete, witnessing, rows)
 
 
 def segment_table(
     table: Table, job: Job, observer: Observer
 ) -> tuple[Fitted, Assignment, Callable[[], Appraisal]]:
-    filled = as_filled(table, job.reading, job.recipe, job.metric)
+    filled = as_filled(
+        table, job.reading, job.recipe, job.metric, job.room, job.settings.n_clusters
+    )
     prepared, points, rows = filled.prepared, filled.points, filled.prepared.rows
     choice = (
         choose(filled.witnesses, None, np.random.RandomState(job.seed), observer)
@@ -84,22 +107,30 @@ def segment_table(
     )
     settings = replace(job.settings, n_clusters=choice.offered) if choice else job.settings
     k, notes = settings.n_clusters, list(table.notes)
-    if len(rows.values) < k:
-        raise ValueError(f"Too few rows for {k:,} segments: there are {len(rows.values):,}.")
-    result = fit(points, settings, np.random.RandomState(job.seed), observer)
+    if points.shape[0] < k:
+        raise ValueError(f"Too few rows for {k:,} segments: there are {points.shape[0]:,}.")
+    random = np.random.RandomState(job.seed)
+    checkpoint = (
+        Checkpoint(job.checkpoint, points, settings, job.seed, random) if job.checkpoint else None
+    )
+    result = fit(points, settings, random, observer, checkpoint)
     centres, numbers = result.centres, np.arange(k, dtype=np.int32)
     if job.old:
-        old_labels = assign(job.old, table, job.reading, allow_drift=False).labels[rows.usable]
-        numbers, note = match_numbers(result.labels, k, old_labels, job.old.numbers)
+        old_labels = assign(job.old, table, job.reading, job.room, allow_drift=False).labels[
+            rows.usable
+        ]
+        numbers, note = match_numbers(np.asarray(result.labels), k, old_labels, job.old)
         centres, numbers, notes = centres[numbers.argsort()], np.sort(numbers), [*notes, note]
     places, distances = place(points, centres)
     seen, verdict = _judge(filled.witnesses, numbers[places[filled.witness_rows]], choice, job.seed)
     members = Members(
-        np.flatnonzero(rows.usable), places.astype(np.intp), distances, points.weights(), k
+        np.flatnonzero(rows.usable), places.astype(np.intp), distances, prepared.weights, k
     )
     summary = _summarise(table, job, filled, result, verdict, notes)
     summary = replace(summary, why_k=choice.verdict, k_chosen=choice.k == k) if choice else summary
-    profile = _profile(table, filled, members, numbers)
+    used = max(int(numbers.max()) + 1, job.old.model.summary.numbers_used if job.old else 0)
+    summary = replace(summary, numbers_used=used)
+    profile = _profile(table, filled, members, numbers, job.exemplars)
     labels, distances = spread_out(rows.usable, numbers, places, distances)
     numeric = {name: cells for name, cells in prepared.columns.items() if cells.dtype.is_float()}
     model = Model(job.reading, job.recipe, prepared.preparation, profile, summary)
@@ -124,14 +155,19 @@ def _judge(
     return seen, judge(seen, random, choice, "segment")
 
 
-def _profile(table: Table, filled: Filled, members: Members, numbers: Ints) -> Profile:
+def _profile(
+    table: Table, filled: Filled, members: Members, numbers: Ints, typical: int
+) -> Profile:
     preparation, columns = filled.prepared.preparation, filled.prepared.columns
     encoders = dict.fromkeys(each.name for each in preparation.categories)
     encoders |= {each.name: each for each in preparation.amounts}
-    frame = table.frame if encoders or table.cells.shape[1] <= _MOST_PROFILED else None
+    narrow = isinstance(table.cells, np.ndarray) and table.cells.shape[1] <= _MOST_PROFILED
+    frame = table.frame if encoders or narrow else None
     if frame is not None and not encoders:
         columns, encoders = frame.cast(pl.Float64).to_dict(), dict.fromkeys(frame.columns)
-    return make_profile(members, numbers.tolist(), columns, encoders, filled.complete, frame)
+    return make_profile(
+        members, numbers.tolist(), columns, encoders, filled.complete, frame, typical
+    )
 
 
 def _summarise(
@@ -150,12 +186,13 @@ def _summarise(
     return Summary(
         source=table.path.name if table.path else "",
         rows=len(rows.usable),
-        unassigned=len(rows.usable) - len(rows.values),
+        unassigned=len(rows.usable) - filled.points.shape[0],
         imputed=rows.missing,
         metric=job.metric,
-        dtype=filled.points.matrix.dtype.name,
+        dtype=filled.witnesses.matrix.dtype.name,
         why_k="",
         k_chosen=False,
+        numbers_used=0,
         inertia=result.inertia if math.isfinite(result.inertia) else None,
         n_iter=len(result.history),
         stop_reason=result.stop_reason,

@@ -63,9 +63,7 @@ def find_layout(grid: Grid, reading: Reading) -> Layout:
         titles = [grid[start][0].removeprefix("#"), *grid[start][1:]]
         # R leaves out the name of a first column of row names.
         shifted = len(titles) == width - 1 and kinds.filled[body, width - 1].all()
-        titles = (
-            ["", *titles] if shifted and not numeric[0] else titles + [""] * (width - len(titles))
-        )
+        titles = ["", *titles] if shifted else titles + [""] * (width - len(titles))
     notes = [f"Skipped {above} title line{'s' * (above > 1)} (--skip-rows)."] * bool(above)
     notes += ["The first line is data, so the columns are named by place (--header)."] * (
         not header and reading.header is None
@@ -94,8 +92,10 @@ def _start(kinds: Kinds, rows: Array, body: Array, numeric: Array) -> int:
 
 def _is_header(row: list[str], kinds: Kinds, numeric: Array) -> bool:
     """Numbers make names only if they rise in even steps, as years and column numbers do."""
-    if not numeric.any() or kinds.text[numeric].any() or not kinds.number[numeric].any():
-        return bool(kinds.text.any() or not numeric.any())
+    if not numeric.any() or kinds.text[numeric].any():
+        return True
+    if not kinds.number[numeric].any():  # they are unnamed, or else missing
+        return bool(kinds.text.any() and not kinds.filled[numeric].any())
     named = [row[column] for column in np.flatnonzero(numeric & kinds.number)]
     values = pl.Series(named).str.strip_chars().cast(pl.Int64, strict=False).to_numpy()
     steps = np.diff(values)

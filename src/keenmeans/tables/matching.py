@@ -4,15 +4,17 @@ import numpy as np
 
 from keenmeans.arrays import Array, Ints
 from keenmeans.quality.showing import listing
+from keenmeans.tables.model import Fitted
 
 _LEAST_OVERLAP = 0.25  # the rows in both, as a share of those in either
 
 
-def match_numbers(places: Array, k: int, old_labels: Array, old_numbers: Ints) -> tuple[Ints, str]:
+def match_numbers(places: Array, k: int, old_labels: Array, earlier: Fitted) -> tuple[Ints, str]:
     """A number for each new segment, and a sentence on how they matched. `old_labels` are those
     that the old model gives the same rows. A new kind of segment gets a number never used."""
     from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
+    old_numbers = earlier.numbers
     known, count = old_labels >= 0, len(old_numbers)
     pairs = places[known].astype(np.int64) * count + old_numbers.searchsorted(old_labels[known])
     shared = np.bincount(pairs, minlength=k * count).reshape(k, count)
@@ -21,7 +23,7 @@ def match_numbers(places: Array, k: int, old_labels: Array, old_numbers: Ints) -
     new, old = (each[overlaps[new, old] >= _LEAST_OVERLAP] for each in (new, old))
     numbers = np.full(k, -1, np.int32)
     numbers[new] = old_numbers[old]
-    fresh = old_numbers.max() + 1 + np.arange(k - len(new))
+    fresh = earlier.model.summary.numbers_used + np.arange(k - len(new))
     numbers[numbers < 0] = fresh
     gone = np.setdiff1d(old_numbers, numbers).tolist()
     note = (

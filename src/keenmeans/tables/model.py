@@ -34,6 +34,7 @@ class Summary:
     dtype: str  # of the rows that were clustered
     why_k: str  # empty if k was given
     k_chosen: bool  # whether k is that of groups that were found, and not given or arbitrary
+    numbers_used: int  # by these segments and any that they were matched with
     inertia: float | None  # None beyond float64's range
     n_iter: int
     stop_reason: StopReason

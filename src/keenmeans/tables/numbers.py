@@ -19,6 +19,7 @@ _WRITTEN = (
     rf"^'?(?:(?:{_MINUS}|[+(%]|{_CURRENCY})\s*){{0,3}}({_DIGITS})"
     rf"(?:\s*(?:{_MINUS}|[)%]|{_CURRENCY})){{0,3}}$"
 )
+_ACCOUNTING_ZERO = rf"^(?:{_CURRENCY}\s*{_MINUS}|{_MINUS}\s*{_CURRENCY})$"
 _NEGATIVE = rf"^[^\d]*{_MINUS}|{_MINUS}[^\d]*$|\(.*\)"
 _VALID = {
     point: rf"^(?:\d*|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})"
@@ -107,9 +108,10 @@ class Parser:
             ):
                 return plain
         some = cleaned(_surveyed(column.drop_nulls()), missing).drop_nulls()
+        some = some.str.replace(_ACCOUNTING_ZERO, "0")
         if not required and len(some) and look_like_numbers(some).sum() < len(some) / 2:
             return None
-        cells = cleaned(column, missing)
+        cells = cleaned(column, missing).str.replace(_ACCOUNTING_ZERO, "0")
         digits = _digits(cells)
         point = self._mark(digits, column)
         digits = digits.set(~digits.str.contains(_VALID[point]).fill_null(False), None)

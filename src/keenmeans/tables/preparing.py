@@ -1,19 +1,28 @@
 """Deciding what each column does, and turning a table into the rows that are clustered."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 
 from keenmeans.arrays import Array, Doubles
+from keenmeans.large import Shards
 from keenmeans.quality.showing import listing
 from keenmeans.simd.threads import default_threads, spread
-from keenmeans.tables.encoders import Amount, Category, as_levels, fit_amount, fit_category
+from keenmeans.tables.encoders import (
+    Amount,
+    Category,
+    as_levels,
+    fit_amount,
+    fit_category,
+    unrounded,
+)
 from keenmeans.tables.numbers import Parser
 from keenmeans.tables.recipe import Recipe
 from keenmeans.tables.roles import Column, survey
 from keenmeans.tables.table import Reading, Table, check_size
+from keenmeans.tables.totals import without_total
 
 Part = Literal["forms", "describes", "weighs", "left out"]
 PARTS = {
@@ -25,7 +34,6 @@ PARTS = {
 
 _LEAST_FILLED = 0.2
 _BLOCK_VALUES = 1 << 18
-_TOTAL = r"(?i)^\s*(?:grand )?(?:totals?|sum|summe|gesamt)\s*:?\s*$"
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Preparation:
 class Rows(NamedTuple):
     """A table's rows that have something to go on, with NaN for a missing cell."""
 
-    values: Array
+    values: Any  # an array, or `Shards`
     usable: Array  # for each row of the table
     missing: int  # cells of `values`
 
@@ -64,11 +72,13 @@ class Prepared(NamedTuple):
     weights: Doubles | None
     columns: dict[str, pl.Series]  # those that form or describe the segments: numbers, or levels
     decimal_commas: bool
+    unrounded: dict[int, Doubles]  # by coordinate, for the usable rows
 
 
 def prepare(table: Table, reading: Reading, recipe: Recipe) -> Prepared:
-    if isinstance(table.cells, np.ndarray) and recipe in (Recipe(), Recipe(scale="none")):
-        return Prepared(Preparation((), (), (), ()), matrix_rows(table.cells), None, {}, False)
+    recipe = replace(recipe, use=()) if table.beside is not None else recipe
+    if not isinstance(table.cells, pl.DataFrame) and recipe in (Recipe(), Recipe(scale="none")):
+        return Prepared(Preparation((), (), (), ()), matrix_rows(table.cells), None, {}, False, {})
     frame = without_total(table.frame)
     recipe, parser = recipe.within(frame.columns), Parser(frame, reading, table.separator)
     columns = _columns(frame, parser, recipe, isinstance(table.cells, np.ndarray))
@@ -83,7 +93,7 @@ def prepare(table: Table, reading: Reading, recipe: Recipe) -> Prepared:
         role, reason, series = columns[name]
         weight, scale = recipe.weights.get(name, 1.0), recipe.scales.get(name, recipe.scale)
         if role != "other":
-            cells[name] = series if role == "number" else as_levels(series, reading.missing)
+            cells[name] = series if role == "number" else as_levels(frame[name], reading.missing)
         if name not in forming:
             described += [fit_category(cells[name], 0.0)] if role == "category" else []
             reason = "mostly missing" if role != "other" and _sparse(columns[name]) else reason
@@ -102,20 +112,15 @@ def prepare(table: Table, reading: Reading, recipe: Recipe) -> Prepared:
         tuple(described),
         tuple(decisions),
     )
-    rows = encode(preparation, cells, len(table.cells))
+    rows = encode(preparation, cells, table.cells.shape[0])
     weights = _row_weights(parser, recipe.row_weights)
     weights = None if weights is None else weights[rows.usable[: len(weights)]]
-    return Prepared(preparation, rows, weights, cells, parser.decimal_commas)
-
-
-def without_total(frame: pl.DataFrame) -> pl.DataFrame:
-    """A last row that is called "Total" belongs to no segment."""
-    last = pl.Series([cell for cell in frame.row(-1) if isinstance(cell, str)], dtype=pl.String)
-    first = (
-        frame.to_series().cast(pl.String, strict=False) if frame.dtypes[0] == pl.String else last
-    )
-    alone = len(last) and last.str.contains(_TOTAL).any() and first.str.contains(_TOTAL).sum() <= 1
-    return frame[:-1] if alone and frame.height > 2 else frame
+    spread_out = {
+        place: found[rows.usable[: len(found)]]
+        for place, amount in enumerate(preparation.amounts)
+        if (found := unrounded(amount, cells[amount.name].to_numpy())) is not None
+    }
+    return Prepared(preparation, rows, weights, cells, parser.decimal_commas, spread_out)
 
 
 def _columns(frame: pl.DataFrame, parser: Parser, recipe: Recipe, plain: bool) -> dict[str, Column]:
@@ -199,10 +204,10 @@ def encode(preparation: Preparation, cells: dict[str, pl.Series], count: int) ->
     return Rows(values if usable[:height].all() else values[usable[:height]], usable, missing)
 
 
-def matrix_rows(values: Array) -> Rows:
-    """The matrix itself, unless it has a missing cell."""
-    usable = np.ones(len(values), bool)
-    if values.dtype.kind != "f" or not np.isnan(values.min()):
+def matrix_rows(values: Any) -> Rows:
+    """The matrix itself, unless it has a missing cell. `Shards` may have none."""
+    usable = np.ones(values.shape[0], bool)
+    if isinstance(values, Shards) or values.dtype.kind != "f" or not np.isnan(values.min()):
         return Rows(values, usable, 0)
     if len(infinite := np.argwhere(np.isinf(values))):  # while rows have the file's numbers
         raise ValueError(f"X contains infinity at row {infinite[0, 0]}, column {infinite[0, 1]}.")

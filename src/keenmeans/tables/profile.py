@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from keenmeans.arrays import Array, Doubles, by_label, sums_by_label
+from keenmeans.algorithms.exemplars import NO_ROW, closest_members
+from keenmeans.arrays import Array, Doubles, sums_by_label
 from keenmeans.quality.showing import Shown, as_table
 from keenmeans.tables.encoders import Amount
 from keenmeans.tables.naming import Line, name_segments, traits_of
 
-_TYPICAL, _MOST_SHOWN_COLUMNS, _LONGEST_CELL = 3, 24, 60
+TYPICAL, _MOST_SHOWN_COLUMNS, _LONGEST_CELL = 3, 24, 60
 _LEAST_LEVEL_SPREAD = 0.3  # so that a rare level makes no great contrast
 
 
@@ -24,7 +25,7 @@ class Segment:
     radius: float
     traits: tuple[str, ...]
     typical: tuple[int, ...]  # the rows nearest its centre, counted from 0
-    examples: tuple[tuple[str, ...], ...]  # their cells
+    examples: tuple[tuple[str, ...], ...]  # the cells of the first three
 
 
 @dataclass(frozen=True)
@@ -162,14 +163,11 @@ def _category(members: Members, cells: pl.Series) -> tuple[list[Line], float]:
     return lines, float((offsets**2 @ totals).sum() / whole / (variances.sum() or 1))
 
 
-def _typical(members: Members, complete: Array) -> list[Array]:
+def _typical(members: Members, complete: Array, count: int) -> list[Array]:
     """An imputed row lies near its centre only because it was put there, so it comes last."""
     scores = members.distances + ~complete * members.distances.max()
-    ends, found = np.bincount(members.places, minlength=members.k).cumsum(), []
-    for own in np.split(by_label(members.places), ends[:-1]):
-        own = own[np.argpartition(scores[own], _TYPICAL)[:_TYPICAL]] if len(own) > _TYPICAL else own
-        found.append(members.rows[own[np.lexsort((own, scores[own]))]])
-    return found
+    found = closest_members(members.places, scores, members.k, min(count, len(scores)))[0]
+    return [members.rows[each[each != NO_ROW]] for each in found]
 
 
 def make_profile(
@@ -179,8 +177,10 @@ def make_profile(
     encoders: dict[str, Amount | None],
     complete: Array,
     frame: pl.DataFrame | None,
+    count: int,
 ) -> Profile:
-    """`encoders` has the columns that form the segments, and `frame` the cells of typical rows."""
+    """`encoders` has the columns that form the segments, and `frame` the cells of the `count`
+    typical rows."""
     found = {}
     for name, cells in columns.items():
         cells = cells if len(cells) == len(members.rows) else cells[members.rows]
@@ -192,10 +192,15 @@ def make_profile(
     ranks.sort(key=lambda rank: -round(rank.separation, 9))
     lines = [line for rank in ranks for line in found[rank.column][0]]
     names = name_segments([line for line in lines if line.column in encoders], numbers)
-    sizes, typical = np.bincount(members.places, minlength=members.k), _typical(members, complete)
+    sizes, typical = (
+        np.bincount(members.places, minlength=members.k),
+        _typical(members, complete, count),
+    )
     unit = members.distances.max() or 1
     totals, squares, _ = _means(members, (members.distances / unit) ** 2)
-    shown = pl.DataFrame() if frame is None else frame[:, :_MOST_SHOWN_COLUMNS]
+    shown = (
+        pl.DataFrame() if frame is None else pl.DataFrame(frame.get_columns()[:_MOST_SHOWN_COLUMNS])
+    )
     parts = tuple(
         Segment(
             number,
@@ -205,7 +210,9 @@ def make_profile(
             float(np.nan_to_num(squares[place]) ** 0.5 * unit),
             traits_of(lines, place),
             tuple(typical[place].tolist()),
-            tuple(tuple(map(_cell, shown.row(row))) for row in typical[place] if shown.width),
+            tuple(
+                tuple(map(_cell, shown.row(row))) for row in typical[place][:TYPICAL] if shown.width
+            ),
         )
         for place, number in enumerate(numbers)
     )

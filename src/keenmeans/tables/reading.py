@@ -18,10 +18,21 @@ import polars as pl
 
 from keenmeans.arrays import Array
 from keenmeans.inputs import as_matrix
+from keenmeans.large import Shards, as_shards, budget_for
 from keenmeans.tables.delimited import read_delimited
-from keenmeans.tables.table import Reading, Table, check_size, room_for_text
+from keenmeans.tables.table import Reading, Room, Table, check_size, distinct_names, room_for_text
+from keenmeans.tables.vectors import (
+    PARQUET,
+    SUFFIXES,
+    mapped,
+    open_shards,
+    scan,
+    shard_files,
+    vector_column,
+)
 
 STANDARD_INPUT = "-"
+_ANY_ROOM = Room()
 _GZIP = b"\x1f\x8b"
 _CHUNK = 1 << 26
 _FAULTS = (
@@ -31,18 +42,29 @@ _FAULTS = (
 )
 
 
-def as_table(source: Any, reading: Reading) -> Table:
-    """From a path, an array, or a frame of Polars, pandas or Arrow."""
+def as_table(
+    source: Any, reading: Reading, room: Room = _ANY_ROOM, use: tuple[str, ...] = ()
+) -> Table:
+    """From a path, an array, or a frame of Polars, pandas or Arrow. `use` may name a column of
+    vectors."""
     if isinstance(source, str | os.PathLike):
-        table = _read_file(Path(source), reading)
+        table = _read_file(Path(source), reading, room, use)
     elif isinstance(source, np.ndarray):
-        table = Table(_matrix(source))
+        large = source.ndim == 2 and source.size and budget_for(source, room.max_memory)
+        table = Table(as_shards(source) if large else _matrix(source))
     else:
         table = Table(_from_pandas(source) if hasattr(source, "iloc") else _from_other(source))
     if not all(table.cells.shape):
         raise ValueError("The table has no rows.")
     if isinstance(table.cells, pl.DataFrame):
         check_size(0, 0, table.cells.width)
+        if any(name[:1] + name[-1:] == "^$" for name in table.cells.columns):
+            names, titles = distinct_names(table.cells.columns), table.cells.columns
+            table = replace(
+                table, cells=pl.DataFrame(dict(zip(names, table.cells, strict=True))), titles=titles
+            )
+        if room != _ANY_ROOM:
+            raise ValueError("--max-memory and --scheduler are for vectors. A table is read whole.")
     return table
 
 
@@ -57,14 +79,16 @@ def _from_other(source: Any) -> pl.DataFrame:
 def _from_pandas(frame: Any) -> pl.DataFrame:
     """Column by column, which needs no Arrow, and takes columns of mixed types as text."""
     frame = frame.to_frame() if frame.ndim == 1 else frame
+    frame = frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
     if len(set(map(str, frame.columns))) < len(frame.columns):
         raise ValueError("Two of the frame's columns have the same name.")
 
     def converted(column: Any) -> pl.Series:
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
             return pl.Series(column.to_numpy(), nan_to_null=True)
-        cells = column.astype("string").to_numpy(object, na_value=None)
-        return pl.Series(cells.tolist(), dtype=pl.String)
+        texts = pl.Series(list(map(str, column.tolist())), dtype=pl.String)
+        texts = texts.set(pl.Series(column.isna().to_numpy()), None)
+        return texts.cast(pl.Categorical) if column.dtype == "category" else texts
 
     return pl.DataFrame({str(name): converted(column) for name, column in frame.items()})
 
@@ -73,15 +97,23 @@ def _matrix(values: Array) -> Array:
     return as_matrix(np.asarray(values[:, None] if values.ndim == 1 else values))
 
 
-def _read_fvecs(path: Path) -> Array:
-    """Each row is its length as int32, and then its values as float32."""
-    words = np.memmap(path, "<i4", "r")
-    if words[0] < 1 or len(words) % (int(words[0]) + 1):
-        raise ValueError("It doesn't end at the end of a row")
-    rows = words.reshape(-1, int(words[0]) + 1)
-    if (rows[:, 0] != words[0]).any():
-        raise ValueError("Its rows differ in length")
-    return _matrix(rows[:, 1:].view("<f4"))
+def _read_vectors(path: Path, room: Room, use: tuple[str, ...]) -> Table | None:
+    """None for Parquet with no vector column. They stay on disk if they need more than the room."""
+    files, column, beside = shard_files(path), None, None
+    if files[0].suffix.lower() in PARQUET:
+        if (column := vector_column(files[0], use)) is None:
+            return None
+        beside = pl.concat(map(scan, files)).drop(pl.selectors.by_name(column))
+    shards = open_shards(files, column)
+    values = mapped(files[0]) if len(files) == 1 and files[0].suffix.lower() == ".npy" else shards
+    notes = [f"Took the vectors in {column}, as they are."] * (column is not None)
+    if room.dask or budget_for(values, room.max_memory):
+        return Table(shards, notes=notes, beside=beside)
+    return Table(
+        shards.read_all() if isinstance(values, Shards) else _matrix(values),
+        notes=notes,
+        beside=beside,
+    )
 
 
 def _collected(frame: pl.LazyFrame) -> pl.DataFrame:
@@ -89,26 +121,25 @@ def _collected(frame: pl.LazyFrame) -> pl.DataFrame:
     return frame.collect()
 
 
-_BINARY: dict[str, Callable[[Path], pl.DataFrame | Array]] = {
-    ".npy": lambda path: _matrix(np.lib.format.open_memmap(path, "r")),
-    ".fvecs": _read_fvecs,
+_ARROW: dict[str, Callable[[Path], pl.DataFrame]] = {
     ".arrows": pl.read_ipc_stream,
-    **dict.fromkeys(
-        [".parquet", ".pq"], lambda path: _collected(pl.scan_parquet(path, glob=False))
-    ),
     **dict.fromkeys(
         [".arrow", ".feather", ".ipc"], lambda path: _collected(pl.scan_ipc(path, glob=False))
     ),
 }
 
 
-def _read_file(path: Path, reading: Reading) -> Table:
-    if str(path) != STANDARD_INPUT and (path.is_dir() or not path.exists()):
-        raise ValueError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+def _read_file(path: Path, reading: Reading, room: Room, use: tuple[str, ...]) -> Table:
+    if str(path) != STANDARD_INPUT and not path.exists():
+        raise ValueError(f"{path} does not exist.")
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     try:
-        if suffix in _BINARY:
-            table = Table(_BINARY[suffix](path))
+        if path.is_dir() or suffix in SUFFIXES:
+            table = _read_vectors(path, room, use) or Table(
+                _collected(pl.concat(map(scan, shard_files(path))))
+            )
+        elif suffix in _ARROW:
+            table = Table(_ARROW[suffix](path))
         elif suffix in (".xlsx", ".xlsm"):
             from keenmeans.tables.sheets import read_sheet
 

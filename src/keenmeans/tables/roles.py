@@ -10,8 +10,20 @@ from keenmeans.tables.numbers import Parser, cleaned, look_like_numbers
 
 Role = Literal["number", "category", "other"]
 
-_ID_WORDS = (
-    "id ids uid uuid guid key pk index idx no nr number code zip zipcode postcode phone ssn sku"
+_ID_WORDS = "id ids uid uuid guid pk code zip zipcode postcode phone ssn sku"
+_ID_ENDINGS = (
+    "id",
+    "no",
+    "nr",
+    "num",
+    "nbr",
+    "number",
+    "nummer",
+    "key",
+    "index",
+    "idx",
+    "acct",
+    "account",
 )
 _CODE_WORDS = (
     "branch category channel class cluster country department gender group industry kind label "
@@ -28,13 +40,13 @@ _DAY_WORDS = (
 _DATE_WORDS = f"{_DAY_WORDS} at day epoch month time ts"
 _DATE = (
     r"^(?:\d{4}[-/.]\d{1,2}(?:[-/.]\d{1,2})?|\d{1,2}[-/.]\d{1,2}[-/.]\d{2,4}|\d{1,2}:\d\d(?::\d\d)?"
-    r"|\d{1,2}[- ]\p{L}{3,9}\.?[- ]\d{2,4}|\p{L}{3,9}\.? \d{1,2},? \d{4})(?:[T ].*)?$"
+    r"|-?\d+ days?|\d{1,2}[- ]\p{L}{3,9}\.?[- ]\d{2,4}|\p{L}{3,9}\.? \d{1,2},? \d{4})(?:[T ].*)?$"
 )
 # As yyyymm, as yyyymmdd, and as seconds or milliseconds since 1970.
 _DATE_RANGES = (190001, 210012), (19000101, 21001231), (6e8, 4e9), (6e11, 4e12)
 _EXCEL_DAYS = 20_000, 60_000
 _MOST_LEVELS, _MOST_CODES, _SURVEYED = 50, 10, 5000
-_LEAST_COUNTER, _LEAST_ID = 8, 10**8
+_LEAST_COUNTER, _LEAST_NAMED_ID, _LEAST_ID = 8, 1000, 10**8
 _RATINGS = 3  # so many columns on one short scale are answers to questions, and no codes
 
 
@@ -53,6 +65,14 @@ def _named_as_id(name: str) -> bool:
     return bool(words) and (words[-1] in _ID_WORDS.split() or words[0] in ("id", "unnamed"))
 
 
+def _may_be_id(name: str) -> bool:
+    """Such a name may also be an amount's: "price_index", or "calls_no"."""
+    letters = "".join(_words(name))
+    return _named_as_id(name) or (
+        letters.endswith(_ID_ENDINGS) and not letters.endswith(("paid", "bid"))
+    )
+
+
 def survey(
     frame: pl.DataFrame, names: list[str], parser: Parser, used: list[str], exclusive: bool
 ) -> dict[str, Column]:
@@ -63,7 +83,7 @@ def survey(
         try:
             columns[name] = _classify(frame, name, parser)
         except ValueError:
-            if name in used or not (exclusive or _named_as_id(name)):
+            if name in used or not (exclusive or _may_be_id(name)):
                 raise
             columns[name] = Column("other", "numbers mixed with text", frame[name])
     scales: dict[object, list[str]] = {}
@@ -82,7 +102,7 @@ def _classify(frame: pl.DataFrame, name: str, parser: Parser) -> Column:
         return Column("other", "dates or times", cells)
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object):
         return Column("other", "nested values", cells)
-    numbers = parser.numbers(name)
+    numbers = None if cells.dtype in (pl.Categorical, pl.Enum) else parser.numbers(name)
     if numbers is None:
         return _classify_text(cells)
     role, kind = _classify_numbers(numbers.drop_nulls(), cells, name == frame.columns[0])
@@ -129,6 +149,10 @@ def _classify_numbers(numbers: pl.Series, cells: pl.Series, first: bool) -> tupl
     if (_named_as_id(name) and "of" not in words) or padded:
         few = repeats and len(levels) <= _MOST_LEVELS
         return ("category", "integer codes") if few else ("other", "ids or codes")
+    distinct = len(levels) >= 0.98 * len(values) >= _LEAST_COUNTER and high >= _LEAST_NAMED_ID
+    serial = low <= 1 and high - low < len(levels) > 2 * _MOST_CODES and counts.max() <= _MOST_CODES
+    if _may_be_id(name) and (distinct or serial):
+        return "other", "ids or codes"
     if len(levels) == len(values) and (kind := _unique_kind(values, levels, first)):
         return "other", kind
     if not repeats or words & set(_AMOUNT_WORDS.split()):

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 import psutil
 
 from keenmeans.arrays import Array
+from keenmeans.large import Shards
 
 MOST_COLUMNS = 5000
 _BYTES_PER_BYTE, _BYTES_PER_CELL = 2, 48  # of memory, for a file's text and for each of its cells
@@ -42,20 +43,30 @@ class Reading:
             raise ValueError(f"--skip-rows must be at least 0, not {self.skip_rows}.")
 
 
+class Room(NamedTuple):
+    """Where vectors may go. Any other table must fit in memory."""
+
+    max_memory: int | str | None = None
+    dask: bool = False  # whether Dask's workers read them
+
+
 @dataclass(frozen=True)
 class Table:
-    cells: pl.DataFrame | Array  # unchanged: from a text file, all are text
+    cells: pl.DataFrame | Array | Shards  # unchanged: from a text file, all are text
     path: Path | None = None
     titles: Sequence[str] = ()  # the columns' names in the file, if it may repeat or omit them
     separator: str | None = None  # of a text file
     for_excel: bool = False  # whether a copy as CSV needs a byte-order mark
     notes: Sequence[str] = ()
+    beside: pl.LazyFrame | None = None  # a file's other columns, if the cells are its vectors
 
     @property
     def frame(self) -> pl.DataFrame:
         """A matrix's columns are named by their numbers."""
         if isinstance(self.cells, pl.DataFrame):
             return self.cells
+        if isinstance(self.cells, Shards):
+            raise ValueError("Vectors that are read in blocks are taken as they are.")
         check_size(0, *self.cells.shape)
         return pl.DataFrame({str(j): column for j, column in enumerate(self.cells.T)})
 
@@ -83,7 +94,10 @@ def distinct_names(titles: Sequence[str]) -> list[str]:
     """An unnamed column is named by its place, and a repeated name gets a number."""
     names, seen = [], Counter[str]()
     for place, title in enumerate(titles, 1):
-        name = wanted = " ".join(title.split()) or f"column_{place}"
+        name = " ".join(title.split()) or f"column_{place}"
+        name = wanted = name + " " * (
+            name[0] + name[-1] == "^$"
+        )  # Polars would take it for a pattern
         while seen[name]:
             seen[wanted] += 1
             name = f"{wanted}_{seen[wanted]}"

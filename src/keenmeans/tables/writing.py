@@ -33,6 +33,7 @@ def write_table(
     """`numeric` holds the numbers in some columns of text, for formats that have types. A .npy file
     gets the first added column alone."""
     frame = table.cells if isinstance(table.cells, pl.DataFrame) else pl.DataFrame()
+    frame = frame if table.beside is None else table.beside.collect()
     names = distinct_names([*frame.columns, *added])[frame.width :]
     titles, suffix = [*(table.titles or frame.columns), *names], path.suffix.lower()
     frame = pl.DataFrame({**frame.to_dict(), **dict(zip(names, added.values(), strict=True))})

@@ -13,6 +13,7 @@ _ALWAYS_ENOUGH = 60  # centres: with few columns, a score costs more than its pr
 _ROOM_PER_CENTRE = (
     2400  # bytes for marks and scores in two threads, which come out of the same room
 )
+_MOST_CHARGED = 4096  # with more centres, bounds are worth more than that room
 _MOST_GROUPS = 128
 _HEAVY_TAIL = 2  # the 95th percentile of squared distances from the middle, over their median
 _POWER_STEPS = 2
@@ -24,8 +25,14 @@ def choose_group_size(scorer: Scorer, centres: int) -> int:
     affordable = (3 if len(scorer.rows.frame.weights) else 5) + row_bytes // 8
     if scorer.method == SCREEN:  # whose codes take much of the room
         affordable = 2 + max(row_bytes // 24, scorer.columns // 12)
-    affordable = max(1, affordable - round(centres * _ROOM_PER_CENTRE / (4 * scorer.count)))
-    least = min(_LEAST_WORK // scorer.depth, _ALWAYS_ENOUGH)
+    affordable = max(
+        1, affordable - round(min(centres, _MOST_CHARGED) * _ROOM_PER_CENTRE / (4 * scorer.count))
+    )
+    return group_size_within(affordable, scorer.depth, centres)
+
+
+def group_size_within(affordable: int, depth: int, centres: int) -> int:
+    least = min(_LEAST_WORK // depth, _ALWAYS_ENOUGH)
     size = max(least, -(-centres // min(affordable, _MOST_GROUPS)), WORD)
     return round_up(centres if 4 * size > centres else size, WORD)
 

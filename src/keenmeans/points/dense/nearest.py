@@ -3,7 +3,7 @@
 import numpy as np
 
 from keenmeans.arrays import Array, Ints
-from keenmeans.kernels.assign import WORD, Block, assign_rows
+from keenmeans.kernels.assign import SPAN, WORD, Block, assign_rows
 from keenmeans.kernels.bounds import MOVE_TERMS, Bounds, note_moves
 from keenmeans.kernels.centres import NARROW, Source, place_centres
 from keenmeans.kernels.scores import Tiles
@@ -20,26 +20,30 @@ _SCORES_PER_GATHER = 32
 _SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
 
 
+def new_bounds(count: int, ranks: Ints, group_size: int) -> Bounds:
+    k, padded, groups = len(ranks), round_up(count, TILE), -(-len(ranks) // group_size)
+    upper = np.zeros(padded, np.float32)
+    upper[count:] = -np.inf  # padding is never in doubt
+    return Bounds(
+        labels=np.zeros(padded, np.int32),
+        upper=upper,
+        lower=np.zeros((groups, padded), np.float32),
+        group_size=group_size,
+        moves=np.empty((k, MOVE_TERMS), np.float32),
+        spans=np.empty(k, np.float32),
+        group_drifts=np.empty(groups, np.float32),
+        ranks=ranks,
+    )
+
+
 class Nearest:
     """The `Labeller` for dense rows."""
 
     def __init__(self, scorer: Scorer, centres: Array, ranks: Ints, group_size: int) -> None:
         self._scorer, self._k, self.ranks = scorer, len(ranks), ranks
         self.rows, self.threads, self.exact_cost = scorer.rows, scorer.threads, scorer.exact_cost
-        self.upper = np.zeros(round_up(scorer.count, TILE), np.float32)
-        self.upper[scorer.count :] = -np.inf  # padding is never in doubt
-        self.labels = np.zeros(len(self.upper), np.int32)
-        padded, groups = len(self.upper), -(-self._k // group_size)
-        self.bounds = Bounds(
-            labels=self.labels,
-            upper=self.upper,
-            lower=np.zeros((groups, padded), np.float32),
-            group_size=group_size,
-            moves=np.empty((self._k, MOVE_TERMS), np.float32),
-            spans=np.empty(self._k, np.float32),
-            group_drifts=np.empty(groups, np.float32),
-            ranks=ranks,
-        )
+        self.bounds = new_bounds(scorer.count, ranks, group_size)
+        self.labels, self.upper = self.bounds.labels, self.bounds.upper
         self._start_afresh(centres)
 
     def _start_afresh(self, centres: Array) -> None:
@@ -54,8 +58,13 @@ class Nearest:
             lists = np.zeros((4 + -(-self._k // WORD), size + TILE), np.int32)
             marked, floors = np.empty(self._k + 2, np.int32), np.empty(self._k, np.float32)
             block = Block(size, lists[0], lists[1], lists[2], lists[3], lists[4:], marked, floors)
-            self._rooms[worker] = self._scorer.room_for_tiles(self._k), block
+            self._rooms[worker] = self._scorer.room_for_tiles(min(self._k, SPAN)), block
         return self._rooms[worker]
+
+    def trust_bounds(self) -> None:
+        """They have been filled from elsewhere, for the centres as they stand."""
+        self._afresh = False
+        self.centres.drifts.fill(0)
 
     def place(self, centres: Array, least: float = 0.0) -> None:
         place_centres(self.rows, self.centres, Source(centres), least)
@@ -65,13 +74,16 @@ class Nearest:
             self._scorer.sharpen()
             self._start_afresh(self.centres.values)
 
+    def note_moves(self, rows: int) -> None:
+        """Tell the bounds of the centres' moves, in as much detail as so many rows repay."""
+        k = self._k
+        cheap = k * _ROWS_PER_NEIGHBOUR <= rows and k * k * self.exact_cost <= _NEIGHBOUR_COST
+        note_moves(self.rows, self.centres, self.bounds, cheap)
+
     def _pass_over_rows(self) -> bool:
         """Returns False, and leaves the work undone, if the scores rule out too little."""
         scorer, k = self._scorer, self._k
-        cheap = (
-            k * _ROWS_PER_NEIGHBOUR <= scorer.count and k * k * self.exact_cost <= _NEIGHBOUR_COST
-        )
-        note_moves(self.rows, self.centres, self.bounds, cheap and not self._afresh)
+        self.note_moves(0 if self._afresh else scorer.count)
         afresh, self._afresh = self._afresh, False
         excess: list[float] = []
         scores: list[int] = []

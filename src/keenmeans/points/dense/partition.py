@@ -1,7 +1,7 @@
 """`Partition` for dense rows."""
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.points.dense.grouping import arrange, choose_group_size
+from keenmeans.points.dense.grouping import arrange
 from keenmeans.points.dense.nearest import Nearest
 from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.dense.tally import Tally
@@ -9,8 +9,7 @@ from keenmeans.points.partition import MemoryPartition
 
 
 class DensePartition(MemoryPartition):
-    def __init__(self, scorer: Scorer, centres: Array) -> None:
-        group_size = choose_group_size(scorer, len(centres))
+    def __init__(self, scorer: Scorer, centres: Array, group_size: int) -> None:
         ranks = arrange(centres, group_size)
         self._nearest = Nearest(scorer, centres[ranks], ranks, group_size)
         self._tally = Tally(

@@ -12,13 +12,14 @@ from keenmeans.kernels.distances import Query, nearest_centre
 from keenmeans.kernels.recheck import NOT_FINITE
 from keenmeans.kernels.rows import Frame, Rows
 from keenmeans.points.dense.coverage import DenseCoverage
+from keenmeans.points.dense.grouping import choose_group_size
 from keenmeans.points.dense.nearest import Nearest
 from keenmeans.points.dense.partition import DensePartition
 from keenmeans.points.dense.scoring import Scorer, choose_method
 from keenmeans.points.dense.table import distance_table
 from keenmeans.points.frame import exact_scale, peak_of, round_up, unit_rows
+from keenmeans.points.labelled import total_error
 from keenmeans.points.memory import FITTED, SAMPLE, MemoryPoints
-from keenmeans.points.partition import measure
 from keenmeans.simd.halves import for_kernels
 
 _SCORES_IN_A_FIT = 1000
@@ -36,7 +37,7 @@ class DensePoints(MemoryPoints):
         return coverage
 
     def partition(self, centres: Array) -> DensePartition:
-        return DensePartition(self._scorer, centres)
+        return DensePartition(self._scorer, centres, choose_group_size(self._scorer, len(centres)))
 
     def nearest(self, centres: Array) -> Ints:
         count = len(self.matrix)
@@ -54,7 +55,7 @@ class DensePoints(MemoryPoints):
         return self._assigned(self._frame_beside(centres), centres).labels[:count]
 
     def error(self, centres: Array) -> float:
-        return float(measure(self._assigned(self._frame_beside(centres), centres)).errors.sum())
+        return total_error(self._assigned(self._frame_beside(centres), centres))
 
     def distances(self, centres: Array) -> Array:
         rows = self._bundle(self._frame_beside(centres))
@@ -62,7 +63,15 @@ class DensePoints(MemoryPoints):
 
     @cached_property
     def _scorer(self) -> Scorer:
-        method = choose_method(self.shape[1], _SCORES_IN_A_FIT)
+        return self.scorer(_SCORES_IN_A_FIT)
+
+    def rows(self) -> Rows:
+        """For exact arithmetic alone."""
+        return self._bundle(self.frame)
+
+    def scorer(self, scores: int) -> Scorer:
+        """For rows that will each be scored about so many times."""
+        method = choose_method(self.shape[1], scores)
         return Scorer(self._centred(self.frame, self.matrix), self.threads, method)
 
     def _assigned(self, frame: Frame, centres: Array) -> Nearest:

@@ -1,8 +1,10 @@
 """Keeping each cluster's mean as rows move."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from keenmeans.arrays import Ints
+from keenmeans.arrays import Doubles, Ints
 from keenmeans.kernels.centres import Centres
 from keenmeans.kernels.rows import Rows
 from keenmeans.kernels.sums import (
@@ -24,27 +26,48 @@ _MOST_ROUNDS = 32  # of summing again; each gains ten digits, and float64's whol
 _ROWS_PER_SUM = 48  # keeps the stripes' sums small beside the rows
 
 
-class Tally:
-    def __init__(self, rows: Rows, centres: Centres, labels: Ints, threads: int) -> None:
-        (count, columns), k = rows.values.shape, len(centres.values)
+class Ledger:
+    """The clusters' sums, as offsets from their anchors."""
+
+    def __init__(self, rows: Rows, anchors: Doubles, labels: Ints, threads: int) -> None:
+        (count, columns), k = rows.values.shape, len(anchors)
         self._rows, self._threads = rows, threads
         self._move_cost, self._last_moved = 40 + 2 * columns, count
         # The stripes depend on the sizes alone, never on the threads.
         stripes = useful_threads(count * self._move_cost, _MOST_STRIPES)
         stripes = 1 << min(stripes, max(2, count // (_ROWS_PER_SUM * k))).bit_length() - 1
-        self._stripe_rows = round_up(-(-count // stripes), BLOCK)
         counted = labels.copy()
         counted[:count] = UNCOUNTED
-        self._sums = Sums(
-            stripe_rows=self._stripe_rows,
+        self.sums = Sums(
+            stripe_rows=round_up(-(-count // stripes), BLOCK),
             labels=labels,
             counted=counted,
-            anchors=centres.exact.clip(-_FARTHEST_ANCHOR, _FARTHEST_ANCHOR),
+            anchors=anchors,
             offsets=np.zeros((stripes, k, columns)),
             totals=np.zeros((stripes, k, TOTALS)),
             listed=np.empty((stripes, min(BLOCK, len(labels)) + TILE), np.int32),
             changed=np.zeros((stripes, k), np.uint8),
         )
+
+    def count_moves(self) -> int:
+        """Move rows between the sums to match their labels. Returns how many had weight."""
+        count, moved = len(self._rows.values), []
+
+        def count_stripes(_: int, first: int, last: int) -> None:
+            for start, stop in split(last - first, (last - first) * self._move_cost, 1, BLOCK):
+                moved.append(count_moves(self._rows, self.sums, first + start, first + stop))
+
+        cost = count + self._last_moved * self._move_cost
+        spread(count_stripes, count, cost, self._threads, self.sums.stripe_rows)
+        self._last_moved = sum(moved)
+        return int(self._last_moved)
+
+
+class Tally(Ledger):
+    def __init__(self, rows: Rows, centres: Centres, labels: Ints, threads: int) -> None:
+        anchors = centres.exact.clip(-_FARTHEST_ANCHOR, _FARTHEST_ANCHOR)
+        super().__init__(rows, anchors, labels, threads)
+        k, columns = anchors.shape
         self.means = Means(
             values=centres.values.copy(),
             totals=np.zeros((k, TOTALS)),
@@ -54,22 +77,13 @@ class Tally:
             mean=np.empty(columns),
         )
 
-    def follow_labels(self) -> int:
-        """Bring the means up to date. Returns the number of rows that had moved."""
-        self._last_moved = moved = self._count_moves()
+    def follow_labels(self, count: Callable[[], int] | None = None) -> int:
+        """Bring the means up to date. Returns the number of rows that had moved. `count` stands in
+        for `count_moves` where the rows are elsewhere."""
+        count = count or self.count_moves
+        moved = count()
         for _ in range(_MOST_ROUNDS):
-            if not update_means(self._rows, self._sums, self.means):
+            if not update_means(self._rows, self.sums, self.means):
                 break
-            self._count_moves()
+            count()
         return moved
-
-    def _count_moves(self) -> int:
-        count, moved = len(self._rows.values), []
-
-        def count_stripes(_: int, first: int, last: int) -> None:
-            for start, stop in split(last - first, (last - first) * self._move_cost, 1, BLOCK):
-                moved.append(count_moves(self._rows, self._sums, first + start, first + stop))
-
-        cost = count + self._last_moved * self._move_cost
-        spread(count_stripes, count, cost, self._threads, self._stripe_rows)
-        return sum(moved)

@@ -9,8 +9,8 @@ from keenmeans.kernels.rows import Frame
 from keenmeans.kernels.sparse_distances import SparseTable, fill_sparse_table
 from keenmeans.kernels.sparse_rows import SparseRows
 from keenmeans.points.frame import peak_of
+from keenmeans.points.labelled import total_error
 from keenmeans.points.memory import SAMPLE, MemoryPoints
-from keenmeans.points.partition import measure
 from keenmeans.points.sparse.centres import CentreStore
 from keenmeans.points.sparse.coverage import SparseCoverage
 from keenmeans.points.sparse.nearest import SparseNearest
@@ -34,7 +34,7 @@ class SparsePoints(MemoryPoints):
         return self._assigned(centres).labels[: self.shape[0]]
 
     def error(self, centres: Array) -> float:
-        return float(measure(self._assigned(centres)).errors.sum())
+        return total_error(self._assigned(centres))
 
     def distances(self, centres: Array) -> Array:
         store, k = self._store(self._frame_beside(centres), centres, images=False), len(centres)
