@@ -43,7 +43,7 @@ def test_it_takes_every_parameter_of_scikit_learns():
     ids=["shuffled", "by group", "by value"],
 )
 def test_the_order_hardly_matters_and_the_memory_is_bounded(order):
-    model = streamed(ROWS[order])
+    model = streamed(ROWS[order], MiniBatchKMeans(20, summary_size=10_000, random_state=0))
     assert -model.score(ROWS) < 1.01 * KMeans(20, random_state=0).fit(ROWS).inertia_
     assert len(pickle.dumps(model)) < ROWS.nbytes / 2
 

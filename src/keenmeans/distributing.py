@@ -36,7 +36,14 @@ def _block(values: Any, weights: Any, first: int, dtype: Any, cosine: bool, thre
     if weights is not None and not (np.isfinite(weights) & (weights >= 0)).all():
         as_weights(weights, len(weights), first)
     weights = None if weights is None else np.asarray(weights, np.float64)
-    return Block(_Held(as_matrix(np.asarray(values), dtype=dtype)), first, weights, cosine, threads)
+    return Block(
+        _Held(as_matrix(np.asarray(values), dtype=dtype)),
+        first,
+        weights,
+        cosine,
+        threads,
+        resident=True,
+    )
 
 
 def _as_array(collection: Any) -> Any:

@@ -17,7 +17,7 @@ from keenmeans.arrays import Array
 from keenmeans.centres_base import CentresBase, as_start
 from keenmeans.points.memory import MemoryPoints
 
-_ROWS_PER_CLUSTER, _LEAST_SUMMARY = 200, 10_000
+_ROWS_PER_CLUSTER, _LEAST_SUMMARY = 200, 25_000
 _FROM_THE_SUMMARY = "cluster_centers_", "n_iter_"
 _OF_THE_BATCH = "labels_", "inertia_"
 
@@ -41,7 +41,7 @@ class MiniBatchKMeans(CentresBase):
         Whether `labels_` and `inertia_` are given: for X after `fit`, and for the last batch after
         `partial_fit`.
     summary_size : int or None, default=None
-        None is 200 rows a cluster, and at least 10,000. Up to three times as many are held.
+        None is 200 rows a cluster, and at least 25,000. Up to three times as many are held.
     max_iter, batch_size, verbose, tol, max_no_improvement, init_size, reassignment_ratio
         Accepted for scikit-learn's sake, with no effect.
 

@@ -4,8 +4,9 @@ from scipy import sparse
 
 from keenmeans import KMeans
 from keenmeans.algorithms.hierarchy import hierarchical
+from keenmeans.algorithms.lloyd import quiet_descent
 from keenmeans.inputs import as_points
-from tests import samples
+from tests import oracle, samples
 
 
 @pytest.mark.parametrize(
@@ -36,6 +37,15 @@ def test_weights_and_threads(metric, form, random):
     )
     np.testing.assert_array_equal(one.cluster_centers_, three.cluster_centers_)
     assert np.bincount(one.labels_, weights).all()
+
+
+@pytest.mark.parametrize("kind", samples.KINDS)
+@pytest.mark.parametrize("columns", [3, 24])
+def test_labels_are_exact_after_a_few_of_many_clusters_are_refilled(kind, columns, random):
+    rows = kind(random, 3000, columns)
+    start = rows[np.r_[:500, :12]]
+    partition = quiet_descent(as_points(rows), start, 0)
+    np.testing.assert_array_equal(partition.labels(), oracle.nearest(rows, partition.centres()))
 
 
 @pytest.mark.parametrize("distinct", [1, 30, 299])

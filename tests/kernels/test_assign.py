@@ -87,12 +87,12 @@ def test_directions_of_rows_of_any_length(dtype, method, random):
             rows = np.rint(rows * 20).astype(int)
         rows[::50] = 0
         given = as_points(rows := rows.astype(dtype), metric="cosine")
-        centres = given.take(points.draw(random.random(30)))
+        centres = given.take(given.draw(random.random(30)))
         assigned = given.partition(centres)
         for step in range(4):
             assign_to(assigned, centres)
             oracle.assert_nearest_direction(assigned.labels(), rows, centres)
-            centres = wander(random, given.take(points.draw(random.random(30))), centres, step)
+            centres = wander(random, given.take(given.draw(random.random(30))), centres, step)
 
 
 def test_many_blocks_on_several_threads(method, eager_threads, monkeypatch, random):

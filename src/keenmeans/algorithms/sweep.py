@@ -14,7 +14,7 @@ from keenmeans.points.protocol import Measures, Points
 _SETTLING = 8  # iterations
 _BUDGET = 0.1  # of a fit's, since the start is nearly right
 _PACE = Pace(breaths=1, patience=1, worth=0.0)
-_SURPRISE = 1.1
+_FALL = 1.5
 
 
 class Stage(NamedTuple):
@@ -64,10 +64,11 @@ def extend(points: Points, stages: list[Stage], random: np.random.RandomState) -
 
 
 def _look_back(points: Points, stages: list[Stage]) -> None:
-    """A cluster that gains more than the one before it suggests that the earlier stage is poor."""
+    """Each cluster usually gains less than the last, the more so while they are few. A larger gain
+    suggests that the earlier stage is poor."""
     for k in range(len(stages) - 1, 1, -1):
         fewer, doubted, more = stages[k - 2 : k + 1]
-        if doubted.cost - more.cost <= _SURPRISE * (fewer.cost - doubted.cost):
+        if doubted.cost - more.cost <= (1.1 - _FALL / k) * (fewer.cost - doubted.cost):
             return
         stage = settle(points, breathe_out(points, more.centres, k, 0), _SETTLING)
         if not more.cost < stage.cost < doubted.cost:

@@ -75,13 +75,16 @@ class Block:
         weights: Doubles | None,
         cosine: bool,
         threads: int,
+        resident: bool = False,
     ) -> None:
+        """A `resident` block's rows are in memory, and it keeps their codes too."""
+        self._resident, self._whole = resident, list[Nearest]()
         self._load, self.first, self._weights = load, first, weights
         self._cosine, self._threads = cosine, threads
         self._kept: dict[tuple[str, int], Bounds] = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_kept": {}}
+        return vars(self) | {"_kept": {}, "_whole": []}
 
     @contextmanager
     def points(self) -> Iterator[DensePoints]:
@@ -127,10 +130,13 @@ class Block:
     def _afresh(self, values: Array, placing: Placing) -> Bounds:
         nearest = self._nearest(self._part(values, placing.scales), placing, len(placing.ranks))
         nearest.assign()
+        self._whole = [nearest] * self._resident
         return nearest.bounds
 
     def _nearest(self, part: Part, placing: Placing, scores: int) -> Nearest:
-        return Nearest(part.scorer(scores), placing.centres, placing.ranks, placing.group_size)
+        return Nearest(
+            part.scorer(scores), placing.centres, placing.ranks.copy(), placing.group_size
+        )
 
     def _bounds(self, load: Callable[[], Array], placing: Placing) -> Bounds:
         """Taken out, so that a task that is run twice at once can't share them."""
@@ -172,6 +178,10 @@ class Block:
 
     def _update(self, load: Callable[[], Array], bounds: Bounds, now: Placing, step: Step) -> None:
         """Only the rows that the bounds leave in doubt are read."""
+        for nearest in (each for each in self._whole if each.labels is bounds.labels):
+            nearest.ranks[:] = now.ranks
+            nearest.place(now.centres)
+            return nearest.assign()
         moved = bounds._replace(
             moves=step.moves,
             group_drifts=step.group_drifts,

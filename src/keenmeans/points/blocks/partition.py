@@ -27,6 +27,8 @@ def _farther(count: int, *lists: tuple[Array, Doubles]) -> tuple[Array, Doubles]
 
 
 class BlockPartition(DensePartition):
+    _holds_rows = False
+
     def __init__(self, crew: Crew, one_row: Part, centres: Array, group_size: int) -> None:
         super().__init__(one_row.scorer(0), centres, group_size)
         self._crew, self._scales, self._name = crew, one_row.scales, uuid.uuid4().hex

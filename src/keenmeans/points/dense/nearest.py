@@ -5,16 +5,25 @@ import numpy as np
 from keenmeans.arrays import Array, Ints
 from keenmeans.kernels.assign import SPAN, WORD, Block, assign_rows
 from keenmeans.kernels.bounds import MOVE_TERMS, Bounds, note_moves
-from keenmeans.kernels.centres import NARROW, Source, place_centres
+from keenmeans.kernels.centres import (
+    NARROW,
+    OUT_OF_RANGE,
+    ROUND_DOWN,
+    UNDERFLOW,
+    Source,
+    place_centres,
+)
 from keenmeans.kernels.scores import Tiles
 from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.frame import round_up
+from keenmeans.points.labelled import find_distances
 from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import TILE
 
 _BLOCK = 4096  # enough rows that the few which need a group still fill its tiles
 _ROWS_PER_NEIGHBOUR = 1000  # with fewer rows to a centre, distances among centres don't pay
 _NEIGHBOUR_COST = 1e8  # the most cycles for those, which one thread spends
+_FEW_JUMPS, _MANY_CENTRES = 8, 256
 _BOUND_COST = 6
 _SCORES_PER_GATHER = 32
 _SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
@@ -68,6 +77,28 @@ class Nearest:
 
     def place(self, centres: Array, least: float = 0.0) -> None:
         place_centres(self.rows, self.centres, Source(centres), least)
+
+    def forget_jumps(self, positions: Array) -> None:
+        """These centres had no rows, and have just been placed far away. As drifts, that would void
+        every bound. One pass over them alone finds what it really takes from each."""
+        scorer, bounds, count = self._scorer, self.bounds, len(positions)
+        if self._afresh or count * _FEW_JUMPS > self._k - _MANY_CENTRES:
+            return
+        jumped = Nearest(
+            scorer,
+            self.centres.values[positions],
+            np.arange(count, dtype=np.int32),
+            round_up(count, WORD),
+        )
+        jumped.assign()
+        if scorer.method != self.centres.scoring.method:
+            return self._start_afresh(self.centres.values)
+        gaps = find_distances(jumped) * (self.rows.frame.image_scale * ROUND_DOWN) - UNDERFLOW
+        gaps = gaps.clip(0, OUT_OF_RANGE).astype(np.float32)
+        for group in np.unique(positions // bounds.group_size):
+            lower = bounds.lower[group, : scorer.count]
+            np.minimum(lower, gaps, out=lower)
+        self.centres.drifts[positions] = 0
 
     def assign(self) -> None:
         while not self._pass_over_rows():

@@ -9,6 +9,8 @@ from keenmeans.points.partition import MemoryPartition
 
 
 class DensePartition(MemoryPartition):
+    _holds_rows = True
+
     def __init__(self, scorer: Scorer, centres: Array, group_size: int) -> None:
         ranks = arrange(centres, group_size)
         self._nearest = Nearest(scorer, centres[ranks], ranks, group_size)
@@ -27,6 +29,8 @@ class DensePartition(MemoryPartition):
         every = self._nearest.centres.values.copy()
         every[positions] = centres
         self._nearest.place(every)
+        if self._holds_rows and not self._members()[positions].any():
+            self._nearest.forget_jumps(positions)
 
     def _move_to_means(self) -> Array:
         means = self._tally.means
