@@ -100,7 +100,7 @@ def centres(cases, rounds):
             for peer, run, turns in ("SuperKMeans", _superkmeans, rounds), ("FAISS", _faiss, 1):
                 outcomes = [_timed(lambda f=run, r=rows, k=k: f(r, k)) for _ in range(turns)]
                 goal = as_points(rows).error(np.ascontiguousarray(outcomes[0][0]))
-                for most in 1, 2, 3, 5, 8, 12, 18, _MOST_ITERATIONS:
+                for most in 0, 1, 2, 3, 5, 8, 12, 18, _MOST_ITERATIONS:
                     model = keenmeans.KMeans(
                         k, init="hierarchical", max_iter=most, refine="none", random_state=0
                     )
@@ -112,10 +112,10 @@ def centres(cases, rounds):
 
 
 def many_centres(*_):
-    heading("Hierarchical start, max_iter=1", "rows", "columns", "k", "seconds")
+    heading("Hierarchical start, max_iter=0", "rows", "columns", "k", "seconds")
     for count, columns, k in (1_000_000, 128, 16_384), (1_000_000, 128, 65_536):
         rows = blobs(count, columns, 5000, 1.0, np.float32)
-        model = keenmeans.KMeans(k, init="hierarchical", max_iter=1, random_state=0)
+        model = keenmeans.KMeans(k, init="hierarchical", max_iter=0, random_state=0)
         line(count, columns, k, _timed(lambda m=model, r=rows: m.fit(r))[1])
 
 

@@ -44,7 +44,8 @@ class KMeans(CentresBase):
         The number of starts, of which the best is kept. "auto" is 10 for "random" and for a
         callable, and otherwise 1.
     max_iter : int, default=300
-        The most iterations in one descent. A fit that this cuts short warns.
+        The most iterations in one descent. A fit that this cuts short warns. With
+        "hierarchical" it may be 0, which only labels the rows.
     tol : float, default=1e-4
         Stop when the centres' squared moves, each divided by its own cluster's variance per
         column, add up to no more than this. With 0, run until no label changes.

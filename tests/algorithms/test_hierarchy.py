@@ -48,6 +48,15 @@ def test_labels_are_exact_after_a_few_of_many_clusters_are_refilled(kind, column
     np.testing.assert_array_equal(partition.labels(), oracle.nearest(rows, partition.centres()))
 
 
+def test_it_alone_may_go_without_iterations(random):
+    rows = samples.blobs(random, 3000, 20)
+    with pytest.warns(match="max_iter=0"):
+        model = KMeans(200, init="hierarchical", max_iter=0).fit(rows)
+    np.testing.assert_array_equal(model.labels_, oracle.nearest(rows, model.cluster_centers_))
+    with pytest.raises(ValueError, match="max_iter"):
+        KMeans(200, max_iter=0).fit(rows)
+
+
 @pytest.mark.parametrize("distinct", [1, 30, 299])
 def test_too_few_distinct_rows(distinct, random):
     rows = random.random((distinct, 2))[np.arange(900) % distinct]

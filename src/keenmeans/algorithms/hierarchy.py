@@ -13,7 +13,7 @@ from keenmeans.simd.threads import run
 
 _MOST_BRANCHES, _MOST_LEAVES = 72, 128
 _ROWS_PER_BRANCH, _ROWS_PER_LEAF = 200, 256  # more are sampled
-_BRANCH_ITERATIONS, _LEAF_ITERATIONS = 5, 4
+_BRANCH_ITERATIONS, _LEAF_ITERATIONS = 6, 5
 _NOT_FAR = 0.998
 
 

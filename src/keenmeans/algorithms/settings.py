@@ -33,7 +33,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_count("n_clusters", self.n_clusters)
-        check_count("max_iter", self.max_iter)
+        fitted_start = isinstance(self.init, str) and self.init == "hierarchical"
+        if not (fitted_start and self.max_iter == 0):
+            check_count("max_iter", self.max_iter)
         if self.n_init != "auto":
             check_count("n_init", self.n_init)
         if not isinstance(self.tol, Real) or not 0 <= float(self.tol) < math.inf:

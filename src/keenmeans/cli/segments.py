@@ -47,7 +47,7 @@ def fit(
         int | None,
         Option(min=1, help="Keep the best of this many starts.", show_default="1; random: 10"),
     ] = None,
-    max_iter: Annotated[int, Option(min=1, help="The most iterations in a descent.")] = 300,
+    max_iter: Annotated[int, Option(min=0, help="The most iterations in a descent.")] = 300,
     seed: o.Seed = 0,
     exemplars: Annotated[
         int | None, Option(min=1, help="List so many rows nearest each centre.")

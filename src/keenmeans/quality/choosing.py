@@ -31,6 +31,7 @@ _LEAST_PAIRED, _PAIRED_ROWS = 400, 10  # for silhouettes: in all, and for each c
 _INDICES = {"calinski_harabasz": 1, "silhouette": 1, "davies_bouldin": -1}  # -1: lower is better
 _BIC_BONUS, _BEYOND_DOUBT = 4.0, 10.0
 _PROBE_ITERATIONS = 10
+_MOSTLY_PIECES = 0.75  # groups for each cluster
 _MOST_ARBITRARY, _SMALLEST_SHARE = 8, 0.02
 
 
@@ -82,7 +83,8 @@ class _Sweep:
         labels, groups = self._stages[k - 1].labels, np.arange(k)
         if k > 1:
             groups = borders(group(self._sample, labels)).groups()
-        whole, pieces = group(self._sample, groups[labels]), groups.max() + 1 < k
+        pieces = groups.max() + 1 <= _MOSTLY_PIECES * k  # a few weak borders are only overlap
+        whole = group(self._sample, groups[labels] if pieces else labels)
         is_round = not (has_voids(whole, self._random) or (pieces and stray_beyond_means(whole)))
         if pieces and not is_round:
             k, others = 1, []
@@ -105,12 +107,16 @@ class _Sweep:
         size = max(_LEAST_PAIRED, _PAIRED_ROWS * len(self._stages))
         rows = self._random.permutation(self._points.shape[0])[:size]
         paired, masses = self._points.subset(rows), self._sample.weights[rows]
+        small = len(rows) <= _LEAST_PAIRED and not paired.cosine and paired.shape[1] <= MOST_COLUMNS
+        table = paired.distances(paired.take(range(len(rows))).astype(float)) if small else None
 
         def silhouette(stage: Stage) -> float:
             present = np.bincount(stage.labels[rows]) > 0
             if present.sum() < 2:
                 return math.nan
-            means = mean_distances(paired, (present.cumsum() - 1)[stage.labels[rows]], masses)
+            means = mean_distances(
+                paired, (present.cumsum() - 1)[stage.labels[rows]], masses, table
+            )
             return float(means.silhouettes @ masses / masses.sum())
 
         def of_partitions(score: Callable[[Stage], float]) -> Doubles:

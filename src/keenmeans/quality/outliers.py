@@ -1,5 +1,7 @@
 """Rows that lie far from every group."""
 
+import math
+
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles
@@ -22,7 +24,8 @@ def _fences(seen: Examination) -> Doubles:
         distances[order[running.searchsorted(np.arange(len(seen.names)) + share)]]
         for share in (0.25, 0.75)
     )
-    return np.asarray(np.maximum(high + _RANGES * (high - low), _RADII * seen.stage.measures.radii))
+    ranges = max(_RANGES, math.log(len(seen.stage.labels)))  # more rows reach farther by chance
+    return np.asarray(np.maximum(high + ranges * (high - low), _RADII * seen.stage.measures.radii))
 
 
 def find_outliers(seen: Examination) -> tuple[Array, Array]:

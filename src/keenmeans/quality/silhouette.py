@@ -26,10 +26,16 @@ class Means(NamedTuple):
         return np.asarray((self.nearest - self.within) / np.where(larger > 0, larger, 1))
 
 
-def mean_distances(points: MemoryPoints, labels: Array, weights: Doubles) -> Means:
-    """For at least two labels, from 0 up, of which none is unused."""
+def mean_distances(
+    points: MemoryPoints, labels: Array, weights: Doubles, table: Doubles | None = None
+) -> Means:
+    """For at least two labels, from 0 up, of which none is unused. A few rows that are
+    labelled many times may bring the `table` of their distances."""
     totals, dense = sums_by_label(labels, weights), isinstance(points.matrix, np.ndarray)
-    if points.cosine:
+    if table is not None:
+        members = np.equal.outer(labels, np.arange(len(totals))) * weights[:, None]
+        own, nearest = _own_and_nearest(table @ members, labels, totals)
+    elif points.cosine:
         own, nearest = _by_cosine(points, labels, weights, totals)
     elif dense and WIDTH * len(totals) <= _MOST_PADDING * len(labels):
         own, nearest = pair_sums(points.matrix, labels, weights, points.threads)

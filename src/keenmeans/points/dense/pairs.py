@@ -10,7 +10,7 @@ from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import PANEL
 
 # A piece is a few times 96 rows, which are whole tiles and whole panels on any processor.
-_UNIT, _MOST_UNITS, _PIECE_VALUES = 96, 8, 1 << 15
+_UNIT, _MOST_UNITS, _PIECE_VALUES = 96, 4, 1 << 15
 _ROUND_ROWS, _ROUND_SUMS = 1536, 1 << 21
 
 
