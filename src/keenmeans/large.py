@@ -1,5 +1,6 @@
 """Rows that may not fit in memory: a mapped file, shards, or a Dask collection."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import accumulate
@@ -44,6 +45,14 @@ class Shards(NamedTuple):
         for load, size in self.blocks(1 + _SMALL // (8 * self.columns)):
             values[first : first + size], first = load(), first + size
         return values
+
+    def spooled(self) -> "Shards":
+        """Copied to a temporary file, for a source that is slow to read again and again."""
+        with tempfile.TemporaryFile() as file:
+            for load, _ in self.blocks(1 + _SMALL // (8 * self.columns)):
+                file.write(load().data)
+            file.flush()
+            return as_shards(np.memmap(file, kernel_type(self.dtype), "r", shape=self.shape))
 
 
 def _load(read: Reader, start: int, stop: int, dtype: np.dtype[Any]) -> Array:

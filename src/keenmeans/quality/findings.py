@@ -116,7 +116,8 @@ def judge(
         )
     if len(outliers):
         found.append(_outliers(seen, outliers, strays, noun))
-    return Verdict(tuple(found), noun, k, bool(np.count_nonzero(edges.weakest < 0) <= len(strays)))
+    touching = k - choice.separate if chosen and choice else np.count_nonzero(edges.weakest < 0)
+    return Verdict(tuple(found), noun, k, bool(touching <= len(strays)))
 
 
 def _split(seen: Examination, edges: Borders, strays: Array) -> list[list[Any]]:

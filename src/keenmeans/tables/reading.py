@@ -108,7 +108,8 @@ def _read_vectors(path: Path, room: Room, use: tuple[str, ...]) -> Table | None:
     values = mapped(files[0]) if len(files) == 1 and files[0].suffix.lower() == ".npy" else shards
     notes = [f"Took the vectors in {column}, as they are."] * (column is not None)
     if room.dask or budget_for(values, room.max_memory):
-        return Table(shards, notes=notes, beside=beside)
+        decoded_once = column is not None and not room.dask
+        return Table(shards.spooled() if decoded_once else shards, notes=notes, beside=beside)
     return Table(
         shards.read_all() if isinstance(values, Shards) else _matrix(values),
         notes=notes,
