@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -22,30 +24,32 @@ _BLANK_LINE = rb"\n[ \t\r]*(?=\n)"
 _SPARE_SPACES = rb"^[ \t]+|[ \t]+(?=\r?$)|[ \t]+(?=[ \t])"
 
 
-def read_delimited(content: bytes, reading: Reading) -> Table:
+def read_delimited(content: Any, reading: Reading, path: Path) -> Table:
+    """`content` is bytes, or the file at `path` as a map, copied only if it must change."""
     check_size(len(content))
     if reading.encoding:
-        content = content.decode(reading.encoding).encode()
-    for_excel, content = (
-        content.startswith(_MARK) or bool(reading.encoding),
-        content.removeprefix(_MARK),
-    )
+        content = str(content, reading.encoding).encode()
+    for_excel = content[:3] == _MARK or bool(reading.encoding)
+    content = content[3:] if content[:3] == _MARK else content
     if b"\n" not in content[:_HEAD_BYTES]:
-        content = content.replace(b"\r", b"\n")
+        content = content[:].replace(b"\r", b"\n")
     if declared := _DECLARED.match(content):
         content = content[declared.end() :]
         reading = replace(reading, separator=reading.separator or declared[1].decode())
     separator = reading.separator or _find_separator(content, reading)
     if separator == " ":
-        content = _single_spaces(content)
+        content = _single_spaces(content[:])
     head, lines = _head(content, separator)
     layout = find_layout(head, reading)
     width, first_line = len(layout.titles), [0, *lines][min(layout.first, len(lines))]
-    check_size(len(content), content.count(b"\n"), width)
-    frame = _read_rows(content, separator, width, first_line)
+    some = content[:_HEAD_BYTES]
+    check_size(len(content), some.count(b"\n") * len(content) // len(some), width)
+    frame = _read_rows(
+        content if isinstance(content, bytes) else path, separator, width, first_line
+    )
     # Polars makes a row of a blank line. Only in a table of one column is that a missing cell.
     if width > 1 and frame.to_series(-1).has_nulls() and re.search(_BLANK_LINE, content):
-        *above, rest = content.split(b"\n", first_line)
+        *above, rest = content[:].split(b"\n", first_line)
         rest = re.sub(_QUOTED + _BLANK_LINE, rb"\1", b"\n" + rest)
         frame = _read_rows(b"\n".join(above) + rest, separator, width, max(first_line, 1))
     table = with_layout(frame, layout)
@@ -130,11 +134,12 @@ def _is_one_column(some: bytes, separator: str, reading: Reading) -> bool:
     return bool(named and kinds.number.any() and not kinds.text[1:].any())
 
 
-def _read_rows(content: bytes, separator: str, width: int, skipped: int) -> pl.DataFrame:
+def _read_rows(source: bytes | Path, separator: str, width: int, skipped: int) -> pl.DataFrame:
     schema = {str(column): pl.String for column in range(width)}
     try:
         return pl.read_csv(
-            content,
+            source,
+            glob=False,
             has_header=False,
             separator=separator,
             skip_lines=skipped,
@@ -142,6 +147,7 @@ def _read_rows(content: bytes, separator: str, width: int, skipped: int) -> pl.D
             missing_columns="insert",
         )
     except pl.exceptions.PolarsError:  # Python's reader takes stray quotes, and knows the line
+        content = source if isinstance(source, bytes) else source.read_bytes()
         rows = [_fitted(*each, width) for each in _records(content, separator) if each[1] > skipped]
         return pl.DataFrame(rows, schema, orient="row")
 

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import mmap
 import os
 import sys
 import zipfile
@@ -146,9 +147,9 @@ def _read_file(path: Path, reading: Reading, room: Room, use: tuple[str, ...]) -
 
             table = read_sheet(path, reading)
         elif suffix in (".jsonl", ".ndjson", ".json"):
-            table = _read_json(_content(path).decode(reading.encoding or "utf-8-sig"))
+            table = _read_json(str(_content(path), reading.encoding or "utf-8-sig"))
         else:
-            table = read_delimited(_content(path), reading)
+            table = read_delimited(_content(path), reading, path)
     except UnicodeError:
         raise ValueError(
             f"Can't read {path} as {reading.encoding or 'UTF-8'} text. Name its encoding: Excel on "
@@ -180,20 +181,19 @@ def _json_lines(text: str) -> Iterator[Any]:
         yield from records
 
 
-def _content(path: Path) -> bytes:
+def _content(path: Path) -> bytes | mmap.mmap:
     if str(path) == STANDARD_INPUT:
         return _unpacked(sys.stdin.buffer)
     check_size(path.stat().st_size)
     with path.open("rb") as file:
+        if path.is_file() and file.peek(2)[:2] not in (_GZIP, b""):
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         return _unpacked(file)
 
 
 def _unpacked(file: Any) -> bytes:
     """A stream's size is not known, so it is read only as far as there is room."""
     packed = file.peek(2)[:2] == _GZIP
-    if not packed and file.seekable():
-        file.raw.seek(0)  # past the buffer, which would cost a second copy
-        return bytes(file.raw.readall())
     stream: IO[bytes] = gzip.open(file) if packed else file  # type: ignore[assignment]  # noqa: SIM115
     chunks, room = list[bytes](), room_for_text()
     while len(chunks) * _CHUNK < room // 2 and (chunk := stream.read(_CHUNK)):
