@@ -99,7 +99,7 @@ def _search(
         for start in range(first, last, SPAN):
             stop = min(start + SPAN, last)
             ceiling = score_tile(rows, centres, tiles, margins, (start, stop), ahead)
-            upper, ahead = minimum(at_most(margins, ceiling), upper), ahead[:0]
+            upper, ahead = minimum(at_most(margins, ceiling), upper), listed[:0]
             cutoff = cutoff_for(margins, upper)
             for centre in range(start, stop, WORD):
                 floors = of_width(tiles.floors, TILE)[centre - start :]
