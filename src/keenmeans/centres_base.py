@@ -20,6 +20,7 @@ from keenmeans.inputs import as_array, check_shape
 from keenmeans.large import as_any_points, is_dask
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
+from keenmeans.points.protocol import Rule
 
 
 def _dense(centres: Any) -> Array:
@@ -48,9 +49,10 @@ class CentresBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     """All that follows from fitted centres. For a Dask collection, arrays are Dask's."""
 
     def predict(self, X: Any) -> Any:
-        """Each row's nearest centre. A tie goes to the lower number."""
+        """Each row's nearest centre. A tie goes to the lower number. After a fit with `trim` or
+        size limits, `cutoff_` or `handicaps_` applies as well."""
         points, centres = self._beside_centres(X)
-        return points.nearest(centres)
+        return points.nearest(centres, self._rule())
 
     def transform(self, X: Any) -> Any:
         """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
@@ -58,16 +60,24 @@ class CentresBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         return points.distances(centres)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """The weighted sum of squared distances to the nearest centres, negated."""
+        """The weighted sum of squared distances to the centres that `predict` gives, negated."""
         points, centres = self._beside_centres(X, sample_weight)
-        return -points.error(centres)
+        return -points.error(centres, self._rule())
 
     def exemplars(self, X: Any, n: int = 1) -> Array:
         """The numbers of each cluster's n rows that lie nearest its centre, the nearest first. The
         shape is (n_clusters, n), with -1 where a cluster has too few."""
         check_count("n", n)
         points, centres = self._beside_centres(X)
-        return exemplars(points, centres, n)
+        return exemplars(points, centres, self._rule(), n)
+
+    def _rule(self) -> Rule | None:
+        cutoff, handicaps = getattr(self, "cutoff_", None), getattr(self, "handicaps_", None)
+        if handicaps is None:
+            return None if cutoff is None else Rule(cutoff=cutoff)
+        if np.shape(handicaps) != np.shape(self.cluster_centers_)[:1]:
+            raise ValueError("handicaps_ needs one number for each of cluster_centers_.")
+        return Rule(handicaps=np.asarray(handicaps, np.float64))
 
     def _beside_centres(
         self, X: Any, weights: Any = None

@@ -13,9 +13,9 @@ from sklearn.utils import check_random_state
 from keenmeans.algorithms.checkpoint import Checkpoint
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Iteration, Observer
-from keenmeans.algorithms.settings import Settings
+from keenmeans.algorithms.settings import Rules, Settings
 from keenmeans.centres_base import CentresBase, as_start
-from keenmeans.quality.choosing import choose
+from keenmeans.quality.choosing import choose_under
 
 
 class _Printer(Observer):
@@ -61,6 +61,13 @@ class KMeans(CentresBase):
     metric : {"euclidean", "cosine"}, default="euclidean"
         "cosine" is spherical k-means: all distances are between rows and centres scaled to unit
         length. A zero row gets label 0, and counts for nothing else.
+    size_min, size_max : int or None, default=None
+        Limits on the number of rows in every cluster. The labels are then the cheapest that keep
+        the limits, for the centres returned.
+    balanced : bool, default=False
+        Sets both limits, so that the sizes differ by one row at most.
+    trim : float, default=0.0
+        The share of the weight, farthest from its centres, that is left out and labelled -1.
     n_threads : int or None, default=None
         None or -1 takes every usable processor, up to OMP_NUM_THREADS. It never changes a result.
     max_memory : int, str or None, default=None
@@ -76,6 +83,11 @@ class KMeans(CentresBase):
     labels_ : ndarray of shape (n_samples,)
     inertia_ : float
         The weighted sum of squared distances from the rows to their centres.
+    cutoff_ : float or None
+        With `trim`, the distance of the farthest row that was kept. `predict` gives -1 beyond it.
+    handicaps_ : ndarray of shape (n_clusters,), or None
+        With size limits, `predict` gives a row the centre with the least distance**2 + handicap**2.
+        That keeps the fitted borders, and so about the same shares, but enforces no limit.
     n_iter_ : int
     converged_ : bool
     stop_reason_ : {"no_change", "tol", "max_iter"}
@@ -112,6 +124,10 @@ class KMeans(CentresBase):
         algorithm: str = "lloyd",
         refine: str = "auto",
         metric: str = "euclidean",
+        size_min: int | None = None,
+        size_max: int | None = None,
+        balanced: bool = False,
+        trim: float = 0.0,
         n_threads: int | None = None,
         max_memory: int | str | None = None,
         checkpoint: str | PathLike[str] | None = None,
@@ -127,6 +143,10 @@ class KMeans(CentresBase):
         self.algorithm = algorithm
         self.refine = refine
         self.metric = metric
+        self.size_min = size_min
+        self.size_max = size_max
+        self.balanced = balanced
+        self.trim = trim
         self.n_threads = n_threads
         self.max_memory = max_memory
         self.checkpoint = checkpoint
@@ -138,12 +158,12 @@ class KMeans(CentresBase):
         points = self._points(X, sample_weight, reset=True)
         random, chooses = check_random_state(self.random_state), self.n_clusters == "auto"
         k: Any = 1 if chooses else self.n_clusters
-        settings = Settings(
-            k, as_start(self.init, points), self.n_init, self.max_iter, self.tol, self.refine
-        )
+        search = self.n_init, self.max_iter, self.tol, self.refine
+        rules = Rules(self.size_min, self.size_max, self.balanced, self.trim)
+        settings = Settings(k, as_start(self.init, points), *search, rules)
         if chooses and settings.given_start:
             raise ValueError('n_clusters="auto" can\'t start from an array of centres.')
-        self.choice_ = choose(points, None, random, Observer()) if chooses else None
+        self.choice_ = choose_under(settings, points, random, Observer()) if chooses else None
         if self.choice_:
             settings = replace(settings, n_clusters=self.choice_.k)
         if settings.given_start and self.n_init not in ("auto", 1):
@@ -160,7 +180,9 @@ class KMeans(CentresBase):
         self.cluster_centers_, self.labels_ = result.centres, result.labels
         self.inertia_, self.history_ = result.inertia, list(result.history)
         self.n_iter_, self._n_features_out = len(result.history), len(result.centres)
-        self.n_clusters_ = len(result.centres)
+        self.n_clusters_, rule = len(result.centres), result.rule
+        self.cutoff_ = rule.cutoff if rule and self.trim else None
+        self.handicaps_ = rule.handicaps if rule else None
         self.converged_, self.stop_reason_ = result.converged, result.stop_reason
         for caution in result.cautions():
             warnings.warn(caution, ConvergenceWarning, stacklevel=2)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from keenmeans.algorithms.results import Observer
-from keenmeans.algorithms.settings import MAX_ITER, Settings, check_count
+from keenmeans.algorithms.settings import MAX_ITER, Rules, Settings, check_count
 from keenmeans.arrays import Ints
 from keenmeans.inputs import Seed, as_random
 from keenmeans.tables.assigning import Assignment, assign
@@ -49,7 +49,7 @@ class Segmentation:
 
     @property
     def labels(self) -> Ints:
-        """The segment of each row of the table, or -1 for a row with nothing to go on."""
+        """The segment of each row of the table, or -1 if it is trimmed or has nothing to go on."""
         return self.fitted.labels
 
     @property
@@ -142,6 +142,10 @@ def segment(
     weight: Any = None,
     match: "Segmentation | str | PathLike[str] | None" = None,
     metric: str | None = None,
+    size_min: int | None = None,
+    size_max: int | None = None,
+    balanced: bool = False,
+    trim: float | None = None,
     init: str = "k-means++",
     n_init: int | str = "auto",
     refine: str = "auto",
@@ -169,6 +173,8 @@ def segment(
         A column that holds the rows' weights, or the weights of columns by name.
     match : Segmentation or path
         Earlier segments, whose numbers are kept where they match. Its options are the defaults.
+    size_min, size_max, balanced, trim
+        As for `KMeans`. Size limits need k.
     metric, init, n_init, refine, max_iter, random_state, max_memory, checkpoint
         As for `KMeans`.
     exemplars : int
@@ -191,12 +197,16 @@ def segment(
     room, saved = Room(max_memory, dask), Path(checkpoint) if checkpoint else None
     options, recipe = Reading.of(**reading), Recipe.of(use, ignore, scale, weight)
     old = match and (match if isinstance(match, Segmentation) else load(match)).fitted
+    rules = Rules(size_min, size_max, balanced, trim or 0.0)
     if old:
+        rules = old.model.rules if rules == Rules() and trim is None else rules
         options = _remembering(options, old)
         recipe = old.model.recipe if recipe == Recipe() else recipe
         metric = metric or old.model.summary.metric
         k = len(old.centres) if k == "auto" and not old.model.summary.k_chosen else k
-    settings = Settings(1 if k == "auto" else int(k), init, n_init, max_iter, refine=refine)
+    settings = Settings(
+        1 if k == "auto" else int(k), init, n_init, max_iter, refine=refine, rules=rules
+    )
     seed = random_state if isinstance(random_state, int) else as_random(random_state).randint(2**31)
     job = Job(
         settings,

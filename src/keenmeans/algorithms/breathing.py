@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.algorithms.lloyd import quiet_descent
 from keenmeans.algorithms.merging import merge_down
-from keenmeans.arrays import Array
+from keenmeans.arrays import Array, Doubles
 from keenmeans.points.protocol import Measures, Points
 
 _ITERATIONS_IN, _ITERATIONS_OUT = 5, 3
@@ -43,16 +43,21 @@ def _stage(points: Points, centres: Array, iterations: int) -> _Stage:
 def twins(
     points: Points, means: Array, measures: Measures, count: int, random: np.random.RandomState
 ) -> Array:
-    """New centres just beside those with the most error, each towards a random row."""
+    """New centres just beside those with the most error."""
     weights, radii = measures.weights, measures.radii
     errors = weights / weights.max() * (radii / radii.max()) ** 2
     chosen = np.argsort(-errors * random.lognormal(0, _JITTER, len(errors)))[:count]
-    centres = means[chosen].astype(np.float64)
-    halves = points.take(points.draw(random.random_sample(count))) / 2 - centres / 2
+    return beside(points, means[chosen], radii[chosen], random)
+
+
+def beside(points: Points, means: Array, radii: Doubles, random: np.random.RandomState) -> Array:
+    """A centre just beside each of these, towards a random row."""
+    centres = means.astype(np.float64)
+    halves = points.take(points.draw(random.random_sample(len(means)))) / 2 - centres / 2
     peaks = np.abs(halves).max(1, keepdims=True)
     steps = halves / np.where(peaks > 0, peaks, 1)
     lengths = np.sqrt(np.maximum(np.square(steps).sum(1, keepdims=True), 1) * points.shape[1])
-    steps *= np.minimum(_NUDGE * radii[chosen, None] / lengths, peaks / 2)
+    steps *= np.minimum(_NUDGE * radii[:, None] / lengths, peaks / 2)
     return points.as_centres(centres + steps)
 
 

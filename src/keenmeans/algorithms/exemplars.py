@@ -7,6 +7,7 @@ import numpy as np
 from keenmeans.arrays import Array, Doubles, Ints, by_label
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
+from keenmeans.points.protocol import TRIMMED, Rule
 
 NO_ROW = -1
 Ranking = tuple[Array, Doubles]  # (clusters, n): rows' numbers, and their distances
@@ -24,20 +25,26 @@ def closest_members(labels: Array, distances: Doubles, k: int, n: int) -> Rankin
     return rows, found
 
 
-def place(points: MemoryPoints | BlockPoints, centres: Array) -> tuple[Ints, Doubles]:
-    """Each row's nearest centre, and its distance."""
+def place(
+    points: MemoryPoints | BlockPoints, centres: Array, rule: Rule | None = None
+) -> tuple[Ints, Doubles]:
+    """Each row's centre, and its distance."""
+    if rule:
+        labels, distances = points.nearest(centres, rule), points.own_distances(centres, rule)
+        return np.asarray(labels), np.asarray(distances)
     partition = points.partition(points.as_centres(centres))
     partition.assign()
     return np.asarray(partition.labels()), np.asarray(partition.distances())
 
 
-def _ranked(points: MemoryPoints, first: int, centres: Array, n: int) -> Ranking:
+def _ranked(points: MemoryPoints, first: int, centres: Array, rule: Rule | None, n: int) -> Ranking:
     if points.cosine and not abs(points.matrix).max():
         return closest_members(np.empty(0, np.int32), np.empty(0), len(centres), n)
-    labels, distances = place(points, centres)
+    labels, distances = place(points, centres, rule)
+    distances[labels == TRIMMED] = np.inf
     if (weights := points.weights()) is not None:  # a zero row has no direction
         distances[weights == 0] = np.inf
-    rows, found = closest_members(labels, distances, len(centres), n)
+    rows, found = closest_members(labels.clip(0), distances, len(centres), n)
     return np.where(np.isfinite(found), rows + first, NO_ROW), found
 
 
@@ -47,7 +54,9 @@ def _better(n: int, *rankings: Ranking) -> Ranking:
     return np.take_along_axis(rows, order, 1), np.take_along_axis(found, order, 1)
 
 
-def exemplars(points: MemoryPoints | BlockPoints, centres: Array, n: int) -> Array:
+def exemplars(
+    points: MemoryPoints | BlockPoints, centres: Array, rule: Rule | None, n: int
+) -> Array:
     if isinstance(points, BlockPoints):
-        return np.asarray(points.total(_ranked, partial(_better, n), centres, n)[0])
-    return _ranked(points, 0, centres, n)[0]
+        return np.asarray(points.total(_ranked, partial(_better, n), centres, rule, n)[0])
+    return _ranked(points, 0, centres, rule, n)[0]

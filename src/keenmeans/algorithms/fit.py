@@ -1,5 +1,6 @@
 """A whole fit: several starts, and a refinement of the best."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -8,13 +9,17 @@ import numpy as np
 from keenmeans.algorithms.checkpoint import Checkpoint
 from keenmeans.algorithms.hierarchy import hierarchical
 from keenmeans.algorithms.incumbent import Incumbent
-from keenmeans.algorithms.refinement import EFFORTS, refine, solve_line
+from keenmeans.algorithms.limiting import as_limits, limited, relocate
+from keenmeans.algorithms.refinement import EFFORTS, Effort, refine, solve_line
 from keenmeans.algorithms.results import Observer, Result
 from keenmeans.algorithms.seeding import SEEDERS, rough_summary
-from keenmeans.algorithms.settings import Settings
+from keenmeans.algorithms.settings import NO_RULES, Settings
+from keenmeans.algorithms.trimming import likely_inliers, refine_trimmed, trimmed
 from keenmeans.arrays import Array
 from keenmeans.points.blocks.points import BlockPoints
+from keenmeans.points.dense.points import DensePoints
 from keenmeans.points.protocol import AnyPoints, Points
+from keenmeans.points.ruled.balancing import Limits
 
 _FEWEST_ROWS_EACH, _ROWS_EACH, _LEAST_SUMMARY = 8, 256, 50_000
 
@@ -32,12 +37,22 @@ def fit(
     checkpoint: Checkpoint | None = None,
 ) -> Result:
     check_enough_rows(points, settings.n_clusters)
-    best = Incumbent(points, settings, observer, checkpoint)
-    if isinstance(points, BlockPoints):
-        k = settings.n_clusters
+    incumbent = partial(Incumbent, settings=settings, observer=observer, checkpoint=checkpoint)
+    if settings.rules.limited:
+        dense = check_rule(points, "Size limits")
+        limits = as_limits(dense, settings)
+        best = incumbent(limited(dense, limits))
+        best.start_from(partial(_limited_start, dense, limits, settings, random, observer))
+    elif settings.rules.trim:
+        dense = check_rule(points, "trim")
+        best = incumbent(trimmed(dense, settings.rules.trim))
+        _search_trimmed(dense, best, settings, random, observer)
+    elif isinstance(points, BlockPoints):
+        k, best = settings.n_clusters, incumbent(points)
         points.budget.check(k, min(_FEWEST_ROWS_EACH * k, points.shape[0]))
         best.start_from(partial(_from_summary, points, settings, random, observer))
     else:
+        best = incumbent(points)
         _search(points, best, settings, random, observer)
     if checkpoint:
         checkpoint.finish()
@@ -55,13 +70,69 @@ def _search(
         observer.refining()
         if solve_line(points, best, settings.n_clusters):
             return
+    for effort in _start(points, best, settings, random, observer):
+        refine(points, best, effort, random)
+
+
+def _start(
+    points: Points,
+    best: Incumbent,
+    settings: Settings,
+    random: np.random.RandomState,
+    observer: Observer,
+) -> Iterator[Effort]:
+    """Descend from each start, and then give the refinements that are due."""
     for start in range(settings.starts):
         observer.started(start + 1, settings.starts)
         best.release()
         best.start_from(partial(starting_centres, points, settings, random, observer))
     for effort in settings.efforts(best.result.converged):
         observer.refining()
-        refine(points, best, EFFORTS[effort], random)
+        yield EFFORTS[effort]
+
+
+def check_rule(points: AnyPoints, rule: str) -> DensePoints:
+    if not isinstance(points, DensePoints):
+        kind = "taken in blocks" if isinstance(points, BlockPoints) else "sparse"
+        raise ValueError(f"{rule} can be used with dense rows in memory, and these are {kind}.")
+    return points
+
+
+def _search_trimmed(
+    points: DensePoints,
+    best: Incumbent,
+    settings: Settings,
+    random: np.random.RandomState,
+    observer: Observer,
+) -> None:
+    plain = settings.given_start and not settings.efforts(converged=True)
+    inliers = (
+        points
+        if plain
+        else likely_inliers(points, settings.n_clusters, settings.rules.trim, random)
+    )
+    for effort in _start(inliers, best, settings, random, observer):
+        refine_trimmed(inliers, points, best, effort, random)
+
+
+def _limited_start(
+    points: DensePoints,
+    limits: Limits,
+    settings: Settings,
+    random: np.random.RandomState,
+    observer: Observer,
+) -> Array:
+    """The best fit without limits, if it keeps them; or else what a sample makes of it."""
+    if settings.given_start and not settings.efforts(converged=True):
+        return _given_centres(points, settings, random)
+    unlimited = replace(settings, rules=NO_RULES)
+    free, k = fit(points, unlimited, random, observer), settings.n_clusters
+    centres, sizes = free.centres, np.bincount(free.labels, minlength=k)
+    if sizes.min() < limits.fewest or sizes.max() > limits.most:
+        for effort in settings.efforts(free.converged):
+            centres = relocate(points, limits, free.labels, centres, EFFORTS[effort], random)
+    observer.started(1, 1)
+    return centres
 
 
 def block_summary(

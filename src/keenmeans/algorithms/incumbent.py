@@ -80,6 +80,7 @@ class Incumbent:
             measures.errors,
             reason,
             history,
+            partition.rule(),
         )
         self.measures, self._cost, self._partition = measures, measures.cost, partition
 

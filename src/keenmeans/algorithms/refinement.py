@@ -10,6 +10,7 @@ from keenmeans.algorithms.line import optimal_centres
 from keenmeans.algorithms.lloyd import quiet_descent
 from keenmeans.algorithms.recombining import recombine
 from keenmeans.algorithms.search import pass_cost, search
+from keenmeans.algorithms.seeding import rough_summary
 from keenmeans.arrays import Array
 from keenmeans.points.protocol import SUMMARY_SHRINKS, Points
 
@@ -20,6 +21,9 @@ class Effort(NamedTuple):
     pace: Pace
     long_breath: float  # rows * columns * k above which it takes fewer breaths
     recombines: bool
+
+    def summary_size(self, k: int) -> int:
+        return self.summary_rows * max(k, _LEAST_CLUSTERS)
 
 
 EFFORTS = {
@@ -39,7 +43,7 @@ def refine(points: Points, best: Incumbent, effort: Effort, random: np.random.Ra
     if points.shape[1] == 1 and solve_line(points, best, k):
         return
     centres, measures = best.result.centres, best.measures
-    size = effort.summary_rows * max(k, _LEAST_CLUSTERS)
+    size = effort.summary_size(k)
     if points.shape[0] >= SUMMARY_SHRINKS * size:
         seed = int(random.randint(2**31))
         summary = points.subset(*best.take_partition().summarise(measures, size, seed))
@@ -57,6 +61,16 @@ def refine(points: Points, best: Incumbent, effort: Effort, random: np.random.Ra
         found = _explore(points, centres, effort, random)
         if found.cost < measures.cost:
             best.offer(found.centres)
+
+
+def explore_summary(
+    points: Points, centres: Array, effort: Effort, random: np.random.RandomState
+) -> Array:
+    """Centres that suit these rows better, for a fit whose own rows or rule are different."""
+    k, searched = len(centres), points
+    if points.shape[0] >= SUMMARY_SHRINKS * (size := effort.summary_size(k)):
+        searched = points.subset(*rough_summary(points, size, k, random, centres))
+    return points.as_centres(_explore(searched, centres, effort, random).centres)
 
 
 def solve_line(points: Points, best: Incumbent, k: int) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.points.protocol import Rule
 
 StopReason = Literal["no_change", "tol", "max_iter"]
 
@@ -22,6 +23,7 @@ class Result:
     errors: Doubles  # each cluster's weighted sum of squares
     stop_reason: StopReason
     history: tuple[Iteration, ...]
+    rule: Rule | None
 
     @property
     def inertia(self) -> float:

@@ -23,6 +23,42 @@ def check_count(name: str, value: Any) -> None:
 
 
 @dataclass(frozen=True)
+class Rules:
+    """What may keep a row from its nearest centre."""
+
+    size_min: int | None = None
+    size_max: int | None = None
+    balanced: bool = False
+    trim: float = 0.0
+
+    def __post_init__(self) -> None:
+        for name in "size_min", "size_max":
+            if (size := getattr(self, name)) is not None:
+                check_count(name, size)
+                if self.balanced:
+                    raise ValueError(f"balanced sets both size limits, so leave out {name}.")
+        if self.size_min and self.size_max and self.size_min > self.size_max:
+            raise ValueError(f"size_min is {self.size_min}, above size_max of {self.size_max}.")
+        if not isinstance(self.balanced, bool | np.bool_):
+            raise ValueError(f"balanced must be True or False, not {self.balanced!r}.")
+        if not isinstance(self.trim, Real) or not 0 <= float(self.trim) < 1:
+            raise ValueError(
+                f"trim must be a share of at least 0 and below 1, such as 0.01, not {self.trim!r}."
+            )
+        if self.trim and self.limited:
+            raise ValueError("trim can't be combined with size limits.")
+        for name, value in list(vars(self).items()):  # a model file can't hold NumPy's numbers
+            object.__setattr__(self, name, value.item() if isinstance(value, np.generic) else value)
+
+    @property
+    def limited(self) -> bool:
+        return bool(self.size_min or self.size_max or self.balanced)
+
+
+NO_RULES = Rules()
+
+
+@dataclass(frozen=True)
 class Settings:
     n_clusters: int
     init: Start = "k-means++"
@@ -30,6 +66,7 @@ class Settings:
     max_iter: int = MAX_ITER
     tol: float = 1e-4
     refine: str = "auto"
+    rules: Rules = NO_RULES
 
     def __post_init__(self) -> None:
         check_count("n_clusters", self.n_clusters)

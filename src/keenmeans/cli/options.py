@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 READING = "sheet", "encoding", "separator", "decimal", "skip_rows", "header", "missing"
 RECIPE = "use", "ignore", "scale", "weight"
+RULES = "size_min", "size_max", "balanced", "trim"
 
 
 def among(names: tuple[str, ...], given: dict[str, Any]) -> dict[str, Any]:
@@ -54,6 +55,19 @@ Scale = Annotated[
 Weight = Annotated[
     list[str] | None,
     _column("A column that weighs the rows; or, with a number, its own weight.", "NAME[=W]"),
+]
+
+
+def _rule(*names: str, help: str, **bounds: Any) -> Any:
+    return Option(*names, help=help, rich_help_panel="Sizes and outliers", **bounds)
+
+
+SizeMin = Annotated[int | None, _rule(help="The fewest rows in a segment.", min=1)]
+SizeMax = Annotated[int | None, _rule(help="The most rows in a segment.", min=1)]
+Balanced = Annotated[bool, _rule("--balanced", help="Segments of equal size, to within a row.")]
+Trim = Annotated[
+    float | None,
+    _rule(help="Leave out this share of the rows, the farthest, such as 0.01.", metavar="SHARE"),
 ]
 
 

@@ -52,6 +52,10 @@ def fit(
     exemplars: Annotated[
         int | None, Option(min=1, help="List so many rows nearest each centre.")
     ] = None,
+    size_min: o.SizeMin = None,
+    size_max: o.SizeMax = None,
+    balanced: o.Balanced = False,
+    trim: o.Trim = None,
     max_memory: o.MaxMemory = None,
     checkpoint: o.Checkpoint = None,
     scheduler: o.Scheduler = None,
@@ -72,6 +76,7 @@ def fit(
         (
             *o.READING,
             *o.RECIPE,
+            *o.RULES,
             "match",
             "metric",
             "init",

@@ -48,7 +48,15 @@ def as_facts(fitted: Fitted) -> dict[str, Any]:
         "inertia": summary.inertia,
         **{
             name: getattr(summary, name)
-            for name in ("unassigned", "imputed", "metric", "n_iter", "stop_reason", "notes")
+            for name in (
+                "unassigned",
+                "trimmed",
+                "imputed",
+                "metric",
+                "n_iter",
+                "stop_reason",
+                "notes",
+            )
         },
         "converged": summary.stop_reason != "max_iter",
         "exemplars": [part.typical for part in profile.parts],
@@ -94,7 +102,10 @@ def print_summary(model: Model, written: list[Path], exemplars: bool) -> None:
         *decision_lines(model.preparation),
         *_gaps(summary.imputed, summary.unassigned),
     )
-    rows, parts = summary.rows - summary.unassigned, profile.parts[:_MOST_SEGMENTS]
+    rows, parts = (
+        summary.rows - summary.unassigned - summary.trimmed,
+        profile.parts[:_MOST_SEGMENTS],
+    )
     cosine = ", by cosine" * (summary.metric == "cosine")
     say("", f"{counted(k, 'segment')} of {counted(rows, 'row')}{cosine}", style="bold")
     columns = _sizes(profile, [part.size for part in profile.parts])
@@ -139,12 +150,14 @@ def _print_centres(profile: Profile) -> None:
 def assignment_facts(fitted: Fitted, assignment: Assignment) -> dict[str, Any]:
     labels, numbers = assignment.labels, fitted.numbers
     sizes = np.bincount(numbers.searchsorted(labels[labels != UNASSIGNED]), minlength=len(numbers))
+    unassigned = int(np.isnan(assignment.distances).sum())
     return {
         "k": len(numbers),
         "rows": len(labels),
         "segments": numbers.tolist(),
         "sizes": sizes.tolist(),
-        "unassigned": len(labels) - int(sizes.sum()),
+        "unassigned": unassigned,
+        "trimmed": len(labels) - int(sizes.sum()) - unassigned,
         "imputed": assignment.imputed,
         "drift": assignment.drift,
     }
@@ -156,6 +169,8 @@ def print_assignment(profile: Profile, facts: dict[str, Any]) -> None:
     print_columns(
         [*_sizes(profile, facts["sizes"]), before, ("name", [part.name for part in parts])], [4]
     )
+    if facts["trimmed"]:
+        say(f"Trimmed, as too far from any centre: {counted(facts['trimmed'], 'row')}.")
     say(*_gaps(facts["imputed"], facts["unassigned"]))
 
 

@@ -26,7 +26,7 @@ from keenmeans.simd.views import bundle
 MEMBERS, WEIGHT, SQUARES, WEIGHT_TRAFFIC, SQUARE_TRAFFIC = range(5)
 TOTALS = 5
 
-UNCOUNTED = -1
+UNCOUNTED = -1  # as is any row with a negative label
 BLOCK = 2048
 CANCELLATION = 2.0**20  # traffic this far above what is left calls for summing again
 
@@ -107,10 +107,11 @@ def count_moves(rows: Rows, sums: Sums, start: int, stop: int) -> int:
             row = listed[i]
             weight, old, new = weight_of(rows.frame, row), sums.counted[row], sums.labels[row]
             sums.counted[row] = new
-            if weight > 0:
+            if weight > 0 and max(old, new) >= 0:
                 moved += 1
-                _add(rows, sums, stripe, new, row, weight)
-                if old != UNCOUNTED:
+                if new >= 0:
+                    _add(rows, sums, stripe, new, row, weight)
+                if old >= 0:
                     _add(rows, sums, stripe, old, row, -weight)
     return moved
 
@@ -175,6 +176,6 @@ def update_means(rows: Rows, sums: Sums, means: Means) -> int:
             _clear(sums.totals, cluster)
     if stale:
         for row in range(rows.frame.n_rows):
-            if means.stale[sums.counted[row]]:
+            if sums.counted[row] >= 0 and means.stale[sums.counted[row]]:
                 sums.counted[row] = UNCOUNTED
     return stale

@@ -1,5 +1,6 @@
 """What dense and sparse rows in memory have in common, as `Points` and for fitted centres."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
@@ -20,7 +21,9 @@ from keenmeans.points.frame import (
     unit_rows,
     with_weights,
 )
+from keenmeans.points.labelled import Labeller, find_distances, total_error
 from keenmeans.points.partition import MemoryPartition
+from keenmeans.points.protocol import TRIMMED, Rule
 from keenmeans.simd.threads import spread
 
 FITTED = "cluster_centers_"
@@ -49,12 +52,8 @@ class MemoryPoints(ABC):
     def partition(self, centres: Array) -> MemoryPartition: ...
 
     @abstractmethod
-    def nearest(self, centres: Array) -> Ints:
-        """Each row's label among fitted centres."""
-
-    @abstractmethod
-    def error(self, centres: Array) -> float:
-        """The weighted sum of squared distances to the nearest of the fitted centres."""
+    def _labelled(self, centres: Array, handicaps: Doubles | None) -> Labeller:
+        """With each row given to one of these fitted centres."""
 
     @abstractmethod
     def distances(self, centres: Array) -> Array:
@@ -77,6 +76,31 @@ class MemoryPoints(ABC):
     @property
     def shape(self) -> tuple[int, int]:
         return int(self.matrix.shape[0]), int(self.matrix.shape[1])
+
+    def nearest(self, centres: Array, rule: Rule | None = None) -> Ints:
+        """Each row's label among fitted centres."""
+        if rule is None:
+            return self._nearest(centres)
+        return self._ruled(centres, rule).labels[: self.shape[0]]
+
+    def error(self, centres: Array, rule: Rule | None = None) -> float:
+        """The weighted sum of squared distances from the rows to the centres that they get."""
+        return total_error(self._ruled(centres, rule or Rule()))
+
+    def own_distances(self, centres: Array, rule: Rule | None = None) -> Doubles:
+        """From each row to the fitted centre that it gets, or would if it were not trimmed."""
+        return find_distances(self._labelled(centres, rule.handicaps if rule else None))
+
+    def _nearest(self, centres: Array) -> Ints:
+        return self._labelled(centres, None).labels[: self.shape[0]]
+
+    def _ruled(self, centres: Array, rule: Rule) -> Labeller:
+        labeller = self._labelled(centres, rule.handicaps)
+        if rule.cutoff < math.inf:
+            far, factors = find_distances(labeller) > rule.cutoff, labeller.rows.frame.factors
+            far[: len(factors)] &= factors != 0
+            labeller.labels[: len(far)][far] = TRIMMED
+        return labeller
 
     @cached_property
     def frame(self) -> Frame:
@@ -143,6 +167,10 @@ class MemoryPoints(ABC):
 
     def weights(self) -> Doubles | None:
         return self.frame.weights[: self.frame.n_rows] if len(self.frame.weights) else None
+
+    @property
+    def weighted(self) -> bool:
+        return self._weights is not None
 
     def given_weights(self) -> Doubles:
         """A copy, in their own units."""

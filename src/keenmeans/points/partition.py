@@ -17,7 +17,7 @@ from keenmeans.points.labelled import (
     find_distances,
     find_farthest,
 )
-from keenmeans.points.protocol import Measures, Moves
+from keenmeans.points.protocol import Measures, Moves, Rule
 from keenmeans.simd.threads import spread
 
 _NONE = np.empty(0, np.int64)
@@ -103,7 +103,15 @@ class MemoryPartition(ABC):
         self._positions = self._positions[order]
         self._labeller.ranks[self._positions] = np.arange(len(order))
 
+    def rule(self) -> Rule | None:
+        return None
+
     def labels(self) -> Ints:
+        labels = self._numbered()
+        labels[: len(self._frame.factors)][self._frame.factors == 0] = 0
+        return labels
+
+    def _numbered(self) -> Ints:
         labeller, labels = self._labeller, np.empty(self._frame.n_rows, np.int32)
 
         def translate(_: int, start: int, stop: int) -> None:
@@ -112,5 +120,4 @@ class MemoryPartition(ABC):
                 labeller.ranks.take(labeller.labels[part], out=labels[part], mode="clip")
 
         spread(translate, len(labels), 4 * len(labels), labeller.threads)
-        labels[: len(self._frame.factors)][self._frame.factors == 0] = 0
         return labels

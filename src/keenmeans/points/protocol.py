@@ -1,12 +1,21 @@
 """What the algorithms may ask of a set of rows. A fit needs only centre-sized answers, and the
 labels."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from keenmeans.arrays import Array, Doubles, Ints
 
+TRIMMED = -1
 SUMMARY_SHRINKS = 6  # a summary has at most this fraction of the rows, which bounds its memory
+
+
+class Rule(NamedTuple):
+    """How fitted centres take rows, where each does not simply take the nearest."""
+
+    cutoff: float = math.inf  # a row that is farther from its centre is TRIMMED
+    handicaps: Doubles | None = None  # a row takes the least distance^2 + handicap^2
 
 
 class Moves(NamedTuple):
@@ -70,6 +79,9 @@ class Partition(Protocol):
         """Cluster `order[i]` becomes cluster i."""
 
     def labels(self) -> Ints: ...
+
+    def rule(self) -> Rule | None:
+        """What gives new rows such labels; None for the nearest centre."""
 
 
 class Coverage(Protocol):

@@ -6,11 +6,12 @@ from typing import cast
 
 import numpy as np
 
-from keenmeans.algorithms.fit import block_summary
+from keenmeans.algorithms.fit import block_summary, check_rule
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.seeding import quick_plus_plus, summary_of
-from keenmeans.algorithms.settings import check_count
+from keenmeans.algorithms.settings import Settings, check_count
 from keenmeans.algorithms.sweep import Stage, extend, settle
+from keenmeans.algorithms.trimming import likely_inliers
 from keenmeans.arrays import Array, Doubles
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
@@ -60,6 +61,25 @@ def choose(
         if choice.at_end or finer.promises_more(k, choice.centres):
             sweep, choice = finer, finer.up_to(k, observer)
     return choice
+
+
+def choose_under(
+    settings: Settings,
+    points: MemoryPoints | BlockPoints,
+    random: np.random.RandomState,
+    observer: Observer,
+) -> Choice:
+    """The choice for a fit with these settings."""
+    if settings.rules.limited:
+        advice = (
+            f" {-(-points.shape[0] // most):,} is the fewest."
+            if (most := settings.rules.size_max)
+            else ""
+        )
+        raise ValueError(f"Size limits need the number of clusters, which can't be chosen.{advice}")
+    if settings.rules.trim:
+        points = likely_inliers(check_rule(points, "trim"), RANGES[1], settings.rules.trim, random)
+    return choose(points, None, random, observer)
 
 
 class _Sweep:

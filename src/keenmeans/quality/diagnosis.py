@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles
+from keenmeans.points.dense.points import DensePoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.examination import Examination, examine
 from keenmeans.quality.findings import Finding, Verdict, judge
@@ -72,9 +73,9 @@ def clustered_rows(points: MemoryPoints, given: Any) -> tuple[MemoryPoints, Labe
 
 
 def diagnose(points: MemoryPoints, given: Any, random: np.random.RandomState) -> Diagnosis:
-    points, labels, kept = clustered_rows(points, given)
-    seen = examine(points, labels, random)
-    verdict = judge(seen, random)
+    count, (points, labels, kept) = points.shape[0], clustered_rows(points, given)
+    seen, dense = examine(points, labels, random), isinstance(points, DensePoints)
+    verdict = judge(seen, random, trimmed=1 - points.shape[0] / count if dense else None)
     if kept is not None:
         findings = tuple(replace(each, rows=kept[each.rows]) for each in verdict.findings)
         verdict = replace(verdict, findings=findings)

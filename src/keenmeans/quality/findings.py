@@ -20,7 +20,7 @@ from keenmeans.quality.groups import (
     joined,
 )
 from keenmeans.quality.indices import bic_gains
-from keenmeans.quality.outliers import find_outliers
+from keenmeans.quality.outliers import find_outliers, suggested_trim
 from keenmeans.quality.shape import has_voids
 from keenmeans.quality.showing import counted, listing
 
@@ -84,8 +84,10 @@ def judge(
     random: np.random.RandomState,
     choice: Choice | None = None,
     noun: str = "cluster",
+    trimmed: float | None = None,
 ) -> Verdict:
-    """`choice` is the one that gave k. Without it, one is made only if the clusters leave doubt."""
+    """`choice` is the one that gave k. Without it, one is made only if the clusters leave doubt.
+    `trimmed` is the share that was left out already, or None where trimming can't be had."""
     chosen = choice is not None
     k, edges = len(seen.names), borders(seen.clusters)
     outliers, strays = find_outliers(seen)
@@ -115,7 +117,7 @@ def judge(
             merged, split, noun.title(), _advice(k, choice, bool(merged), bool(split))
         )
     if len(outliers):
-        found.append(_outliers(seen, outliers, strays, noun))
+        found.append(_outliers(seen, outliers, strays, noun, trimmed))
     touching = k - choice.separate if chosen and choice else np.count_nonzero(edges.weakest < 0)
     return Verdict(tuple(found), noun, k, bool(touching <= len(strays)))
 
@@ -147,7 +149,9 @@ def _misplaced(merged: list[Any], split: list[list[Any]], noun: str, advice: str
     ]
 
 
-def _outliers(seen: Examination, rows: Array, strays: Array, noun: str) -> Finding:
+def _outliers(
+    seen: Examination, rows: Array, strays: Array, noun: str, trimmed: float | None
+) -> Finding:
     names, alone = seen.names[np.unique(seen.stage.labels[rows])], seen.names[strays].tolist()
     many = len(rows) > 1
     message = f"{counted(len(rows), 'row')} {'lie' if many else 'lies'} far from the rest"
@@ -155,5 +159,7 @@ def _outliers(seen: Examination, rows: Array, strays: Array, noun: str) -> Findi
         message += f", and {'take' if many else 'takes'} up {noun}{'s' * (len(alone) > 1)} "
         message += listing(alone)
     them = "them" if many else "it"
-    message += f". Far rows pull centres away: check {them}, and fit again without {them}."
-    return Finding("outliers", tuple(names.tolist()), message, rows)
+    message += f". Far rows pull centres away: check {them}, and fit again without {them}"
+    if trimmed is not None:
+        message += f", or with trim={suggested_trim(seen, rows, trimmed):g}"
+    return Finding("outliers", tuple(names.tolist()), f"{message}.", rows)

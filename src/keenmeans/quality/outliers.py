@@ -12,6 +12,7 @@ from keenmeans.quality.indices import distances_between
 # Beyond the upper quartile of a cluster's distances by this many quartile ranges, and this many
 # radii out. For a Gaussian that is over eight deviations.
 _RANGES, _RADII = 9.0, 2.5
+_SPARE, _MOST_TRIMMED = 1.25, 0.9
 _TABLE = 1 << 21
 _STRAY_SHARE = 0.01  # of the median cluster's size
 
@@ -44,3 +45,16 @@ def find_outliers(seen: Examination) -> tuple[Array, Array]:
     parts = np.array_split(far, 1 + len(far) * len(fences) // _TABLE) if len(far) else []
     beyond = [(seen.points.subset(part).distances(stage.centres) > fences).all(1) for part in parts]
     return far[np.concatenate(beyond)] if beyond else far, strays
+
+
+def suggested_trim(seen: Examination, rows: Array, trimmed: float) -> float:
+    """Enough for these rows too, with some to spare, and rounded up to one digit."""
+    weights = seen.points.weights()
+    share = (
+        len(rows) / len(seen.stage.labels)
+        if weights is None
+        else weights[rows].sum() / weights.sum()
+    )
+    share = trimmed + (1 - trimmed) * _SPARE * max(share, 1e-9)
+    step = 10.0 ** math.floor(math.log10(share))
+    return min(math.ceil(share / step) * step, _MOST_TRIMMED)

@@ -9,6 +9,7 @@ from keenmeans.algorithms.results import Observer
 from keenmeans.arrays import Ints
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
+from keenmeans.points.protocol import TRIMMED
 from keenmeans.quality.choice import Choice
 from keenmeans.quality.choosing import choose
 from keenmeans.quality.diagnosis import measure_clusters
@@ -49,9 +50,10 @@ def appraise(
             every = np.full(len(numbers), np.nan)
             every[numbers.searchsorted(seen.names)] = values
             measures[name] = _numbers(every)
-    plane, sizes = find_plane(witnesses), np.bincount(places)
+    kept = np.flatnonzero(places != TRIMMED)
+    plane, sizes = find_plane(witnesses), np.bincount(places[kept])
     least = min(_LEAST_MAPPED, _MOST_MAPPED // len(sizes))
-    rows = stratified(places, (sizes * _MAPPED // len(places)).clip(least), random)
+    rows = kept[stratified(places[kept], (sizes * _MAPPED // len(kept)).clip(least), random)]
     mapped = plane.place_all(points.subset(rows)).tolist()
     return Appraisal(
         why_k=choice.verdict,

@@ -15,6 +15,7 @@ from keenmeans.inputs import as_points
 from keenmeans.large import Shards, as_any_points, as_dask_array
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
+from keenmeans.points.protocol import TRIMMED
 from keenmeans.quality.showing import listing
 from keenmeans.tables.drift import Drift, amount_drift, category_drift, matrix_drift
 from keenmeans.tables.encoders import Amount, as_levels
@@ -34,9 +35,9 @@ class Assignment:
     Attributes
     ----------
     labels : ndarray of int32
-        Each row's segment, or -1 if it has nothing to go on.
+        Each row's segment, or -1 if it is trimmed or has nothing to go on.
     distances : ndarray
-        From each row to its centre, as the columns were scaled; NaN for such a row.
+        From each row to its centre, as the columns were scaled; NaN with nothing to go on.
     imputed : int
         The number of missing cells that were filled in.
     drift : list of str
@@ -54,7 +55,7 @@ class Assignment:
     def write(self, path: str | PathLike[str]) -> None:
         """The table as it came, with two more columns: `segment` and `distance`."""
         added = {
-            "segment": pl.Series(self.labels).replace(UNASSIGNED, None),
+            "segment": pl.Series(self.labels).set(pl.Series(np.isnan(self.distances)), None),
             "distance": pl.Series(self.distances, nan_to_null=True),
         }
         write_table(Path(path), self._table, added, self._numeric, self._decimal_commas)
@@ -79,7 +80,7 @@ def spread_out(
 ) -> tuple[Ints, Doubles]:
     """From values for the usable rows, values for all."""
     labels, lengths = np.full(len(usable), UNASSIGNED, np.int32), np.full(len(usable), np.nan)
-    labels[usable], lengths[usable] = numbers[places], distances
+    labels[usable], lengths[usable] = np.append(numbers, TRIMMED)[places], distances
     return labels, lengths
 
 
@@ -109,7 +110,7 @@ def assign(
         fill(rows.values, fitted.donors)
     if rows.values.shape[0]:
         points = points_of(rows.values, None, model.summary.metric, room)
-        places, distances = place(points, fitted.centres)
+        places, distances = place(points, fitted.centres, model.rule)
     found = spread_out(rows.usable, fitted.numbers, places, distances)
     return Assignment(*found, rows.missing, [each.message for each in drifts], table, cells, commas)
 

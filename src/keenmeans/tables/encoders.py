@@ -132,12 +132,20 @@ def magnitudes(some: Array) -> Array:
     return np.abs(some[some != 0]) if some.any() else np.zeros(1)
 
 
-def fit_amount(numbers: pl.Series, scale: Scale, weight: float) -> tuple[Amount, str]:
-    """Returns what was done, in words, too."""
+def fit_amount(
+    numbers: pl.Series, scale: Scale, weight: float, trim: float = 0.0
+) -> tuple[Amount, str]:
+    """Returns what was done, in words, too. Values that may be trimmed don't set the scale."""
     values = numbers.drop_nulls().to_numpy()
     some, (low, high) = surveyed(values), (float(values.min()), float(values.max()))
     if not math.isfinite(high - low):
         raise ValueError(f"Column {numbers.name!r} spans more than float64 can hold.")
+    small, middle = np.quantile(magnitudes(some), [0.05, 0.5]).tolist()
+    sizes = small, middle, max(-low, high)
+    quantiles = tuple(np.quantile(some, [0.01, 0.5, 0.99]).tolist())
+    if (edge := int(min(trim, 0.25) * len(some))) and some[edge] < some[-1 - edge]:
+        low, high = float(some[edge]), float(some[-1 - edge])
+        values, some = values.clip(low, high), some.clip(low, high)
     origin, unit, compressed = low, (high - low) or 1.0, False
     if scale in ("auto", "log") and (found := _compression((some - low) / unit, scale == "log")):
         origin, unit, compressed = (high if found < 0 else low), unit * abs(found), True
@@ -150,7 +158,6 @@ def fit_amount(numbers: pl.Series, scale: Scale, weight: float) -> tuple[Amount,
     elif scale != "standard" and low < high and np.mean(some == usual) > _MOSTLY_ONE_VALUE:
         others = scaled[values != usual] - scaled[np.argmax(values == usual)]
         spread, done = float(np.sqrt(np.mean(others**2))), "scaled like a flag, as mostly one value"
-    small, middle = np.quantile(magnitudes(some), [0.05, 0.5]).tolist()
     amount = Amount(
         numbers.name,
         origin,
@@ -158,8 +165,8 @@ def fit_amount(numbers: pl.Series, scale: Scale, weight: float) -> tuple[Amount,
         compressed,
         mean,
         weight / (spread or 1),
-        (small, middle, max(-low, high)),
-        tuple(np.quantile(some, [0.01, 0.5, 0.99]).tolist()),
+        sizes,
+        quantiles,
         numbers.null_count() / len(numbers),
     )
     return amount, f"compressed{' for its skew' * (scale == 'auto')}, then " * compressed + done

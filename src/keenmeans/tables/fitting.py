@@ -1,7 +1,7 @@
 """From a table to segments: prepare it, choose k, fit, judge and profile."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,16 +15,20 @@ from keenmeans.algorithms.exemplars import place
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Observer, Result
 from keenmeans.algorithms.seeding import rough_summary
-from keenmeans.algorithms.settings import Settings
+from keenmeans.algorithms.settings import Rules, Settings
 from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.inputs import as_points
 from keenmeans.points.blocks.points import BlockPoints
+from keenmeans.points.dense.points import DensePoints
 from keenmeans.points.memory import MemoryPoints
+from keenmeans.points.protocol import TRIMMED, Rule
 from keenmeans.quality.choice import Choice
-from keenmeans.quality.choosing import choose
+from keenmeans.quality.choosing import choose_under
 from keenmeans.quality.diagnosis import clustered_rows
 from keenmeans.quality.examination import MOST_CLUSTERS, Examination, examine
 from keenmeans.quality.findings import Verdict, judge
+from keenmeans.quality.grouping import Labels
+from keenmeans.quality.showing import counted
 from keenmeans.tables.appraising import appraise
 from keenmeans.tables.assigning import Assignment, assign, points_of, spread_out
 from keenmeans.tables.imputing import fill, find_donors, witnesses
@@ -63,9 +67,15 @@ class Filled(NamedTuple):
 
 
 def as_filled(
-    table: Table, reading: Reading, recipe: Recipe, metric: str, room: Room, k: int = 1
+    table: Table,
+    reading: Reading,
+    recipe: Recipe,
+    metric: str,
+    room: Room,
+    k: int = 1,
+    trim: float = 0,
 ) -> Filled:
-    prepared = prepare(table, reading, recipe)
+    prepared = prepare(table, reading, recipe, trim)
     values, weights = prepared.rows.values, prepared.weights
     complete, rows = np.ones(values.shape[0], bool), cast(Array | slice, slice(None))
     if not len(complete):
@@ -96,68 +106,109 @@ def as_filled(
 def segment_table(
     table: Table, job: Job, observer: Observer
 ) -> tuple[Fitted, Assignment, Callable[[], Appraisal]]:
-    filled = as_filled(
-        table, job.reading, job.recipe, job.metric, job.room, job.settings.n_clusters
-    )
+    rules, k = job.settings.rules, job.settings.n_clusters
+    filled = as_filled(table, job.reading, job.recipe, job.metric, job.room, k, rules.trim)
     prepared, points, rows = filled.prepared, filled.points, filled.prepared.rows
-    choice = (
-        choose(filled.witnesses, None, np.random.RandomState(job.seed), observer)
-        if job.chooses
-        else None
-    )
-    settings = replace(job.settings, n_clusters=choice.offered) if choice else job.settings
-    k, notes = settings.n_clusters, list(table.notes)
-    if points.shape[0] < k:
-        raise ValueError(f"Too few rows for {k:,} segments: there are {points.shape[0]:,}.")
     random = np.random.RandomState(job.seed)
-    checkpoint = (
-        Checkpoint(job.checkpoint, points, settings, job.seed, random) if job.checkpoint else None
-    )
-    result = fit(points, settings, random, observer, checkpoint)
-    centres, numbers = result.centres, np.arange(k, dtype=np.int32)
+    choice = choose_under(job.settings, filled.witnesses, random, observer) if job.chooses else None
+    k = choice.offered if choice else k
+    result = _fit(points, replace(job.settings, n_clusters=k), job, observer)
+    numbers, notes = np.arange(k, dtype=np.int32), list(table.notes)
     if job.old:
-        old_labels = assign(job.old, table, job.reading, job.room, allow_drift=False).labels[
-            rows.usable
-        ]
-        numbers, note = match_numbers(np.asarray(result.labels), k, old_labels, job.old)
-        centres, numbers, notes = centres[numbers.argsort()], np.sort(numbers), [*notes, note]
-    places, distances = place(points, centres)
-    seen, verdict = _judge(filled.witnesses, numbers[places[filled.witness_rows]], choice, job.seed)
-    members = Members(
-        np.flatnonzero(rows.usable), places.astype(np.intp), distances, prepared.weights, k
-    )
+        old = assign(job.old, table, job.reading, job.room, allow_drift=False).labels[rows.usable]
+        numbers, note = match_numbers(np.asarray(result.labels), k, old, job.old)
+        notes.append(note)
+    centres, rule, places, distances = _in_order(points, result, numbers.argsort())
+    numbers, kept = np.sort(numbers), places != TRIMMED
+    labels, lengths = spread_out(rows.usable, numbers, places, distances)
+    notes += _rule_notes(points, centres, rules, rule, places)
+    witnesses, found, _ = clustered_rows(filled.witnesses, labels[rows.usable][filled.witness_rows])
+    trimmable = isinstance(points, DensePoints) and not rules.limited
+    seen, verdict = _judge(witnesses, found, choice, job.seed, rules.trim if trimmable else None)
     summary = _summarise(table, job, filled, result, verdict, notes)
     summary = replace(summary, why_k=choice.verdict, k_chosen=choice.k == k) if choice else summary
     used = max(int(numbers.max()) + 1, job.old.model.summary.numbers_used if job.old else 0)
-    summary = replace(summary, numbers_used=used)
-    profile = _profile(table, filled, members, numbers, job.exemplars)
-    labels, distances = spread_out(rows.usable, numbers, places, distances)
+    summary = replace(summary, numbers_used=used, trimmed=len(kept) - int(kept.sum()))
+    profile = _profile(table, filled, places, distances, numbers, job.exemplars)
     numeric = {name: cells for name, cells in prepared.columns.items() if cells.dtype.is_float()}
-    model = Model(job.reading, job.recipe, prepared.preparation, profile, summary)
+    model = Model(job.reading, job.recipe, prepared.preparation, profile, summary, rules)
     names = [
         f"{each.name}, scaled" for each in prepared.preparation.encoders for _ in range(each.width)
     ]
     return (
-        Fitted(model, centres, filled.donors, labels),
-        Assignment(labels, distances, rows.missing, [], table, numeric, prepared.decimal_commas),
-        partial(appraise, points, filled.witnesses, places, numbers, names, seen, choice, job.seed),
+        Fitted(model.under(rule), centres, filled.donors, labels),
+        Assignment(labels, lengths, rows.missing, [], table, numeric, prepared.decimal_commas),
+        partial(appraise, points, witnesses, places, numbers, names, seen, choice, job.seed),
     )
 
 
+def _fit(
+    points: MemoryPoints | BlockPoints, settings: Settings, job: Job, observer: Observer
+) -> Result:
+    if points.shape[0] < (k := settings.n_clusters):
+        raise ValueError(f"Too few rows for {k:,} segments: there are {points.shape[0]:,}.")
+    random, path = np.random.RandomState(job.seed), job.checkpoint
+    checkpoint = Checkpoint(path, points, settings, job.seed, random) if path else None
+    return fit(points, settings, random, observer, checkpoint)
+
+
+def _in_order(
+    points: MemoryPoints | BlockPoints, result: Result, order: Array
+) -> tuple[Array, Rule | None, Ints, Doubles]:
+    """The centres and their rule, and then each row's place among them and its distance."""
+    centres, rule = result.centres[order], result.rule
+    if not rule or rule.handicaps is None:
+        return centres, rule, *place(points, centres, rule)
+    places, partition = order.argsort().astype(np.int32)[result.labels], points.partition(centres)
+    partition.impose(places)  # the handicaps alone would not part equal rows
+    return centres, Rule(handicaps=rule.handicaps[order]), places, partition.distances()
+
+
+def _rule_notes(
+    points: MemoryPoints | BlockPoints,
+    centres: Array,
+    rules: Rules,
+    rule: Rule | None,
+    places: Ints,
+) -> Iterator[str]:
+    if rules.limited:
+        sizes, moved = np.bincount(places), np.count_nonzero(points.nearest(centres) != places)
+        yield (
+            f"The size limits give segments of {sizes.min():,} to {sizes.max():,} rows, and keep "
+            f"{counted(int(moved), 'row')} from the nearest centre."
+        )
+    elif rule:
+        yield (
+            f"Trimmed, and labelled -1: {counted(int(np.sum(places == TRIMMED)), 'row')} farther "
+            f"than {rule.cutoff:.3g} from any centre."
+        )
+
+
 def _judge(
-    points: MemoryPoints, labels: Ints, choice: Choice | None, seed: int
+    points: MemoryPoints, found: Labels, choice: Choice | None, seed: int, trimmed: float | None
 ) -> tuple[Examination | None, Verdict | None]:
-    points, found, _ = clustered_rows(points, labels)
     if len(found.names) > MOST_CLUSTERS:
         return None, None
     random = np.random.RandomState(seed)
     seen = examine(points, found, random)
-    return seen, judge(seen, random, choice, "segment")
+    return seen, judge(seen, random, choice, "segment", trimmed)
 
 
 def _profile(
-    table: Table, filled: Filled, members: Members, numbers: Ints, typical: int
+    table: Table, filled: Filled, places: Ints, distances: Doubles, numbers: Ints, typical: int
 ) -> Profile:
+    rows, weights = np.flatnonzero(filled.prepared.rows.usable), filled.prepared.weights
+    trimmed = places == TRIMMED
+    kept = ~trimmed if trimmed.any() else slice(None)
+    members = Members(
+        rows[kept],
+        places[kept].astype(np.intp),
+        distances[kept],
+        None if weights is None else weights[kept],
+        len(numbers),
+        rows[trimmed],
+        distances[trimmed],
+    )
     preparation, columns = filled.prepared.preparation, filled.prepared.columns
     encoders = dict.fromkeys(each.name for each in preparation.categories)
     encoders |= {each.name: each for each in preparation.amounts}
@@ -166,7 +217,7 @@ def _profile(
     if frame is not None and not encoders:
         columns, encoders = frame.cast(pl.Float64).to_dict(), dict.fromkeys(frame.columns)
     return make_profile(
-        members, numbers.tolist(), columns, encoders, filled.complete, frame, typical
+        members, numbers.tolist(), columns, encoders, filled.complete[kept], frame, typical
     )
 
 

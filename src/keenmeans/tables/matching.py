@@ -15,7 +15,7 @@ def match_numbers(places: Array, k: int, old_labels: Array, earlier: Fitted) -> 
     from scipy.optimize import linear_sum_assignment  # slow to import, and seldom needed
 
     old_numbers = earlier.numbers
-    known, count = old_labels >= 0, len(old_numbers)
+    known, count = (old_labels >= 0) & (places >= 0), len(old_numbers)
     pairs = places[known].astype(np.int64) * count + old_numbers.searchsorted(old_labels[known])
     shared = np.bincount(pairs, minlength=k * count).reshape(k, count)
     overlaps = shared / (shared.sum(1, keepdims=True) + shared.sum(0) - shared).clip(1)

@@ -1,12 +1,14 @@
 """All that is known of some segments once their table is gone."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from keenmeans.algorithms.results import StopReason
+from keenmeans.algorithms.settings import NO_RULES, Rules
 from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.points.protocol import Rule
 from keenmeans.quality.findings import Kind
 from keenmeans.tables.preparing import Preparation
 from keenmeans.tables.profile import Profile
@@ -43,6 +45,7 @@ class Summary:
     verdict: tuple[str, ...]
     problems: tuple[Problem, ...]
     clear: bool | None  # whether valleys part all the segments; None if they were not examined
+    trimmed: int = 0  # rows
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,20 @@ class Model:
     preparation: Preparation
     profile: Profile
     summary: Summary
+    rules: Rules = NO_RULES
+    cutoff: float | None = None  # with `handicaps`, the parts of a `Rule`
+    handicaps: tuple[float, ...] | None = None
+
+    def under(self, rule: Rule | None) -> "Model":
+        if rule and rule.handicaps is not None:
+            return replace(self, handicaps=tuple(rule.handicaps.tolist()))
+        return replace(self, cutoff=rule.cutoff if rule else None)
+
+    @property
+    def rule(self) -> Rule | None:
+        if self.handicaps is not None:
+            return Rule(handicaps=np.array(self.handicaps))
+        return None if self.cutoff is None else Rule(cutoff=self.cutoff)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from keenmeans.inputs import METRICS
 from keenmeans.tables.model import UNASSIGNED, Appraisal, Fitted, Model
 from keenmeans.tables.table import check_size
 
-FORMAT, VERSION = "keenmeans", 1
+FORMAT, VERSION = "keenmeans", 2  # version 1 lacks only fields that have defaults
 _DOCUMENT, _ARRAYS = "model.json", ("centres", "donors", "labels")
 _FAULTS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OverflowError),
@@ -94,5 +94,7 @@ def _consistent(fitted: Fitted, appraisal: Appraisal) -> bool:
         and model.summary.metric in METRICS
         and all(each.unit > 0 for each in model.preparation.amounts)
         and all(len(each) == k for each in per_segment)
+        and (model.handicaps is None or (len(model.handicaps) == k and min(model.handicaps) >= 0))
+        and (model.cutoff is None or model.cutoff >= 0)
         and len({len(each) for each in appraisal.scores.values()}) == 1
     )

@@ -75,7 +75,7 @@ class Prepared(NamedTuple):
     unrounded: dict[int, Doubles]  # by coordinate, for the usable rows
 
 
-def prepare(table: Table, reading: Reading, recipe: Recipe) -> Prepared:
+def prepare(table: Table, reading: Reading, recipe: Recipe, trim: float = 0.0) -> Prepared:
     recipe = replace(recipe, use=()) if table.beside is not None else recipe
     if not isinstance(table.cells, pl.DataFrame) and recipe in (Recipe(), Recipe(scale="none")):
         return Prepared(Preparation((), (), (), ()), matrix_rows(table.cells), None, {}, False, {})
@@ -102,7 +102,7 @@ def prepare(table: Table, reading: Reading, recipe: Recipe) -> Prepared:
         if not cells[name].count():
             raise ValueError(f"Column {name!r} is empty, so it can't form segments.")
         if role == "number":
-            amount, reason = fit_amount(series, scale, weight)  # type: ignore[arg-type]
+            amount, reason = fit_amount(series, scale, weight, trim)  # type: ignore[arg-type]
         encoders.append(amount if role == "number" else fit_category(cells[name], weight))
         reason += f", with weight {weight:g}" * (weight != 1)
         decisions.append(Decision(name, "forms", reason, cells[name].null_count()))

@@ -13,6 +13,7 @@ from keenmeans.tables.encoders import Amount
 from keenmeans.tables.naming import Line, name_segments, traits_of
 
 TYPICAL, _MOST_SHOWN_COLUMNS, _LONGEST_CELL = 3, 24, 60
+_MOST_TRIMMED = 100
 _LEAST_LEVEL_SPREAD = 0.3  # so that a rare level makes no great contrast
 
 
@@ -26,6 +27,13 @@ class Segment:
     traits: tuple[str, ...]
     typical: tuple[int, ...]  # the rows nearest its centre, counted from 0
     examples: tuple[tuple[str, ...], ...]  # the cells of the first three
+
+
+@dataclass(frozen=True)
+class FarRow:
+    row: int  # counted from 0
+    distance: float
+    cells: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class Profile(Shown):
     lines: tuple[Line, ...]
     ranks: tuple[Rank, ...]
     example_columns: tuple[str, ...]
+    trimmed: tuple[FarRow, ...] = ()  # the farthest
 
     @property
     def segments(self) -> pl.DataFrame:
@@ -86,6 +95,8 @@ class Members(NamedTuple):
     distances: Doubles
     weights: Doubles | None
     k: int
+    trimmed: Array  # the numbers of the rows that were trimmed instead
+    trimmed_distances: Doubles
 
 
 def _means(members: Members, values: Doubles) -> tuple[Doubles, Doubles, float]:
@@ -201,6 +212,15 @@ def make_profile(
     shown = (
         pl.DataFrame() if frame is None else pl.DataFrame(frame.get_columns()[:_MOST_SHOWN_COLUMNS])
     )
+
+    def cells_of(row: int) -> tuple[str, ...]:
+        return tuple(map(_cell, shown.row(row))) if shown.width else ()
+
+    farthest = np.argsort(-members.trimmed_distances, kind="stable")[:_MOST_TRIMMED]
+    far = members.trimmed[farthest].tolist(), members.trimmed_distances[farthest].tolist()
+    trimmed = tuple(
+        FarRow(row, distance, cells_of(row)) for row, distance in zip(*far, strict=True)
+    )
     parts = tuple(
         Segment(
             number,
@@ -210,13 +230,11 @@ def make_profile(
             float(np.nan_to_num(squares[place]) ** 0.5 * unit),
             traits_of(lines, place),
             tuple(typical[place].tolist()),
-            tuple(
-                tuple(map(_cell, shown.row(row))) for row in typical[place][:TYPICAL] if shown.width
-            ),
+            tuple(cells_of(row) for row in typical[place][:TYPICAL] if shown.width),
         )
         for place, number in enumerate(numbers)
     )
-    return Profile(parts, tuple(lines), tuple(ranks), tuple(shown.columns))
+    return Profile(parts, tuple(lines), tuple(ranks), tuple(shown.columns), trimmed)
 
 
 def _cell(value: object) -> str:

@@ -135,7 +135,7 @@ class Block:
 
     def _nearest(self, part: Part, placing: Placing, scores: int) -> Nearest:
         return Nearest(
-            part.scorer(scores), placing.centres, placing.ranks.copy(), placing.group_size
+            part.scorer(scores), placing.centres, placing.group_size, placing.ranks.copy()
         )
 
     def _bounds(self, load: Callable[[], Array], placing: Placing) -> Bounds:

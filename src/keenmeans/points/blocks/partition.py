@@ -12,6 +12,7 @@ from keenmeans.arrays import Array, Doubles
 from keenmeans.kernels.sums import WEIGHT_TRAFFIC
 from keenmeans.points.blocks.block import Block, Change, Part, Placing, Step
 from keenmeans.points.blocks.crew import Crew
+from keenmeans.points.dense.nearest import Nearest
 from keenmeans.points.dense.partition import DensePartition
 
 
@@ -30,7 +31,7 @@ class BlockPartition(DensePartition):
     _holds_rows = False
 
     def __init__(self, crew: Crew, one_row: Part, centres: Array, group_size: int) -> None:
-        super().__init__(one_row.scorer(0), centres, group_size)
+        super().__init__(Nearest(one_row.scorer(0), centres, group_size))
         self._crew, self._scales, self._name = crew, one_row.scales, uuid.uuid4().hex
         self._tally.sums.counted[0] = 0
         self._before: Placing | None = None

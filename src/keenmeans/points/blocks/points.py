@@ -14,6 +14,7 @@ from keenmeans.points.blocks.crew import Crew
 from keenmeans.points.blocks.partition import BlockPartition
 from keenmeans.points.dense.grouping import group_size_within
 from keenmeans.points.dense.points import DensePoints
+from keenmeans.points.protocol import Rule
 
 
 class BlockPoints:
@@ -88,11 +89,14 @@ class BlockPoints:
         """Combine what each block answers, when asked as `question(points, first row, *given)`."""
         return self._crew.total(_ask_with_place, combine, question, *given)
 
-    def nearest(self, centres: Array) -> Any:
-        return self._crew.rows(Block.ask, np.empty(0, np.int32), DensePoints.nearest, centres)
+    def nearest(self, centres: Array, rule: Rule | None = None) -> Any:
+        return self._crew.rows(Block.ask, np.empty(0, np.int32), DensePoints.nearest, centres, rule)
 
-    def error(self, centres: Array) -> float:
-        return float(self._crew.total(Block.ask, operator.add, DensePoints.error, centres))
+    def error(self, centres: Array, rule: Rule | None = None) -> float:
+        return float(self._crew.total(Block.ask, operator.add, DensePoints.error, centres, rule))
+
+    def own_distances(self, centres: Array, rule: Rule | None = None) -> Any:
+        return self._crew.rows(Block.ask, np.empty(0), DensePoints.own_distances, centres, rule)
 
     def distances(self, centres: Array) -> Any:
         single = self.budget.dtype == centres.dtype == np.float32

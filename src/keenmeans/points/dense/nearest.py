@@ -14,6 +14,7 @@ from keenmeans.kernels.centres import (
     place_centres,
 )
 from keenmeans.kernels.scores import Tiles
+from keenmeans.points.dense.grouping import arrange
 from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.frame import round_up
 from keenmeans.points.labelled import find_distances
@@ -48,7 +49,15 @@ def new_bounds(count: int, ranks: Ints, group_size: int) -> Bounds:
 class Nearest:
     """The `Labeller` for dense rows."""
 
-    def __init__(self, scorer: Scorer, centres: Array, ranks: Ints, group_size: int) -> None:
+    def __init__(
+        self, scorer: Scorer, centres: Array, group_size: int = 0, ranks: Ints | None = None
+    ) -> None:
+        """With no `group_size`, the centres are one group and keep their order. With `ranks`,
+        they are arranged already."""
+        group_size = group_size or round_up(len(centres), WORD)
+        if ranks is None:
+            ranks = arrange(centres, group_size)
+            centres = centres[ranks]
         self._scorer, self._k, self.ranks = scorer, len(ranks), ranks
         self.rows, self.threads, self.exact_cost = scorer.rows, scorer.threads, scorer.exact_cost
         self.bounds = new_bounds(scorer.count, ranks, group_size)
@@ -84,12 +93,7 @@ class Nearest:
         scorer, bounds, count = self._scorer, self.bounds, len(positions)
         if self._afresh or count * _FEW_JUMPS > self._k - _MANY_CENTRES:
             return
-        jumped = Nearest(
-            scorer,
-            self.centres.values[positions],
-            np.arange(count, dtype=np.int32),
-            round_up(count, WORD),
-        )
+        jumped = Nearest(scorer, self.centres.values[positions])
         jumped.assign()
         if scorer.method != self.centres.scoring.method:
             return self._start_afresh(self.centres.values)

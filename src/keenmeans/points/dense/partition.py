@@ -1,9 +1,7 @@
 """`Partition` for dense rows."""
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.points.dense.grouping import arrange
 from keenmeans.points.dense.nearest import Nearest
-from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.dense.tally import Tally
 from keenmeans.points.partition import MemoryPartition
 
@@ -11,13 +9,10 @@ from keenmeans.points.partition import MemoryPartition
 class DensePartition(MemoryPartition):
     _holds_rows = True
 
-    def __init__(self, scorer: Scorer, centres: Array, group_size: int) -> None:
-        ranks = arrange(centres, group_size)
-        self._nearest = Nearest(scorer, centres[ranks], ranks, group_size)
-        self._tally = Tally(
-            scorer.rows, self._nearest.centres, self._nearest.labels, scorer.threads
-        )
-        super().__init__(self._nearest)
+    def __init__(self, nearest: Nearest) -> None:
+        self._nearest = nearest
+        self._tally = Tally(nearest.rows, nearest.centres, nearest.labels, nearest.threads)
+        super().__init__(nearest)
 
     def _relabel(self) -> None:
         self._nearest.assign()

@@ -1,12 +1,12 @@
 """A C-ordered matrix of any numeric type. Kernels widen its values as they load them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 from functools import cached_property
 
 import numpy as np
 
-from keenmeans.arrays import Array, Ints
-from keenmeans.kernels.assign import WORD
+from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.kernels.codes import CHUNK
 from keenmeans.kernels.distances import Query, nearest_centre
 from keenmeans.kernels.recheck import NOT_FINITE
@@ -18,8 +18,8 @@ from keenmeans.points.dense.partition import DensePartition
 from keenmeans.points.dense.scoring import Scorer, choose_method
 from keenmeans.points.dense.table import distance_table
 from keenmeans.points.frame import exact_scale, peak_of, round_up, unit_rows
-from keenmeans.points.labelled import total_error
 from keenmeans.points.memory import FITTED, SAMPLE, MemoryPoints
+from keenmeans.points.ruled.priced import Priced
 from keenmeans.simd.halves import for_kernels
 
 _SCORES_IN_A_FIT = 1000
@@ -30,16 +30,28 @@ def _sample(values: Array) -> Array:
     return values[:: -(-len(values) // SAMPLE)]
 
 
+def _nearest_partition(scorer: Scorer, centres: Array) -> DensePartition:
+    return DensePartition(Nearest(scorer, centres, choose_group_size(scorer, len(centres))))
+
+
 class DensePoints(MemoryPoints):
+    _partition = staticmethod(_nearest_partition)
+
+    def under(self, partition: Callable[..., DensePartition]) -> "DensePoints":
+        """The same rows, for which `partition(scorer, centres)` makes the partitions."""
+        ruled = copy(self)
+        vars(ruled).update(frame=self.frame, _scorer=self._scorer, _partition=partition)
+        return ruled
+
     def coverage(self, first: int, seeds: int, candidates: int) -> DenseCoverage:
         coverage = DenseCoverage(self.take, self.precision, self._scorer, seeds, candidates)
         coverage.start_from(first)
         return coverage
 
     def partition(self, centres: Array) -> DensePartition:
-        return DensePartition(self._scorer, centres, choose_group_size(self._scorer, len(centres)))
+        return self._partition(self._scorer, centres)
 
-    def nearest(self, centres: Array) -> Ints:
+    def _nearest(self, centres: Array) -> Ints:
         count = len(self.matrix)
         if count <= _FEW_ROWS and not self.cosine:
             scale = exact_scale(max(self._peak(), peak_of(centres, FITTED)))
@@ -52,10 +64,15 @@ class DensePoints(MemoryPoints):
             labels = self._assigned(self._plain_frame(peak), centres).labels[:count]
             if labels.min() != NOT_FINITE:
                 return labels
-        return self._assigned(self._frame_beside(centres), centres).labels[:count]
+        return super()._nearest(centres)
 
-    def error(self, centres: Array) -> float:
-        return total_error(self._assigned(self._frame_beside(centres), centres))
+    def _labelled(self, centres: Array, handicaps: Doubles | None) -> Nearest:
+        frame = self._frame_beside(centres)
+        if handicaps is None:
+            return self._assigned(frame, centres)
+        priced = Priced(self._scorer_beside(frame, centres), centres)
+        priced.assign_at((handicaps * frame.scale) ** 2)
+        return priced
 
     def distances(self, centres: Array) -> Array:
         rows = self._bundle(self._frame_beside(centres))
@@ -75,11 +92,13 @@ class DensePoints(MemoryPoints):
         return Scorer(self._centred(self.frame, self.matrix), self.threads, method)
 
     def _assigned(self, frame: Frame, centres: Array) -> Nearest:
-        k, columns = centres.shape
-        scorer = Scorer(self._centred(frame, centres), self.threads, choose_method(columns, k))
-        nearest = Nearest(scorer, centres, np.arange(k, dtype=np.int32), round_up(k, WORD))
+        nearest = Nearest(self._scorer_beside(frame, centres), centres)
         nearest.assign()
         return nearest
+
+    def _scorer_beside(self, frame: Frame, centres: Array) -> Scorer:
+        k, columns = centres.shape
+        return Scorer(self._centred(frame, centres), self.threads, choose_method(columns, k))
 
     def _centred(self, frame: Frame, like: Array) -> Rows:
         """Shifted by the mean of a sample, less any wild rows. That affects speed, not results."""

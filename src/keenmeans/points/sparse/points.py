@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from keenmeans.arrays import Array, Ints
+from keenmeans.arrays import Array, Doubles
 from keenmeans.kernels.rows import Frame
 from keenmeans.kernels.sparse_distances import SparseTable, fill_sparse_table
 from keenmeans.kernels.sparse_rows import SparseRows
 from keenmeans.points.frame import peak_of
-from keenmeans.points.labelled import total_error
 from keenmeans.points.memory import SAMPLE, MemoryPoints
 from keenmeans.points.sparse.centres import CentreStore
 from keenmeans.points.sparse.coverage import SparseCoverage
@@ -29,12 +28,6 @@ class SparsePoints(MemoryPoints):
 
     def partition(self, centres: Array) -> SparsePartition:
         return SparsePartition(self._store(self.frame, centres, images=True))
-
-    def nearest(self, centres: Array) -> Ints:
-        return self._assigned(centres).labels[: self.shape[0]]
-
-    def error(self, centres: Array) -> float:
-        return total_error(self._assigned(centres))
 
     def distances(self, centres: Array) -> Array:
         store, k = self._store(self._frame_beside(centres), centres, images=False), len(centres)
@@ -59,7 +52,9 @@ class SparsePoints(MemoryPoints):
     def _many_entries(self) -> bool:
         return bool(self.matrix.nnz * _COLUMNS_PER_ENTRY >= self.shape[1])
 
-    def _assigned(self, centres: Array) -> SparseNearest:
+    def _labelled(self, centres: Array, handicaps: Doubles | None) -> SparseNearest:
+        if handicaps is not None:
+            raise ValueError("A model with size limits takes dense rows, not a sparse matrix.")
         store = self._store(self._frame_beside(centres), centres, self._many_entries())
         nearest = SparseNearest(store)
         nearest.assign()

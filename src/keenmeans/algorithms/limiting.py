@@ -1,0 +1,106 @@
+"""K-means with size limits (Bradley, Bennett and Demiriz 2000): its starts and its refinement."""
+
+from functools import partial
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from keenmeans.algorithms.breathing import beside
+from keenmeans.algorithms.lloyd import quiet_descent
+from keenmeans.algorithms.refinement import Effort
+from keenmeans.algorithms.settings import Settings
+from keenmeans.arrays import Array, Doubles, by_label
+from keenmeans.points.dense.points import DensePoints
+from keenmeans.points.protocol import Measures
+from keenmeans.points.ruled.balancing import Limits
+from keenmeans.points.ruled.limited import LimitedPartition
+
+_SETTLING, _TRYING = 30, 12  # iterations
+MOST_CLUSTERS = 8192  # the search keeps 16 bytes for each pair
+_THINNER = 4  # than the summary of a fit without limits, since an iteration costs more
+_JITTER = 0.5  # of the prices' spread, so that trials differ
+
+
+class _Trial(NamedTuple):
+    centres: Array
+    measures: Measures
+    prices: Doubles
+
+
+def as_limits(points: DensePoints, settings: Settings) -> Limits:
+    """Or a ValueError that says why they can't be kept."""
+    rows, k = points.shape[0], settings.n_clusters
+    if points.weighted:
+        raise ValueError("Size limits count rows, so they can't be combined with row weights.")
+    if k > MOST_CLUSTERS:
+        raise ValueError(f"Size limits take up to {MOST_CLUSTERS:,} clusters, not {k:,}.")
+    if settings.rules.balanced:
+        return Limits(rows // k, -(-rows // k))
+    fewest, most = int(settings.rules.size_min or 1), int(settings.rules.size_max or rows)
+    if k * fewest > rows:
+        raise ValueError(
+            f"{k:,} clusters of at least {fewest:,} need {k:,} x {fewest:,} = {k * fewest:,} rows, "
+            f"but there are {rows:,}. The minimum can be {rows // k:,} at most."
+        )
+    if k * most < rows:
+        raise ValueError(
+            f"{k:,} clusters of at most {most:,} hold {k:,} x {most:,} = {k * most:,} rows, but "
+            f"there are {rows:,}. Raise the maximum to {-(-rows // k):,}, or the number of "
+            f"clusters to {-(-rows // most):,}."
+        )
+    return Limits(fewest, min(most, rows))
+
+
+def limited(points: DensePoints, limits: Limits) -> DensePoints:
+    return points.under(partial(LimitedPartition, limits=limits))
+
+
+def _even_sample(
+    points: DensePoints, labels: Array, limits: Limits, size: int, random: np.random.RandomState
+) -> DensePoints:
+    """The same share of each cluster, and a row of even the smallest, under limits to scale."""
+    if len(labels) < 2 * size:
+        return limited(points, limits)
+    order = random.permutation(len(labels))
+    order, sizes = order[by_label(labels[order])], np.bincount(labels)
+    places = np.arange(size) * len(labels) // size
+    rows = order[np.union1d(places, (sizes.cumsum() - sizes)[sizes > 0])]
+    some = DensePoints(points.matrix[np.sort(rows)], None, points.cosine, points.threads)
+    return limited(some, limits.scaled(len(labels), len(rows), len(sizes)))
+
+
+def _try(points: DensePoints, centres: Array, iterations: int) -> _Trial:
+    partition = cast(LimitedPartition, quiet_descent(points, centres, iterations))
+    return _Trial(partition.centres(), partition.measure(), partition.prices())
+
+
+def relocate(
+    whole: DensePoints,
+    limits: Limits,
+    labels: Array,
+    centres: Array,
+    effort: Effort,
+    random: np.random.RandomState,
+) -> Array:
+    """A low price means that a centre has to reach for its rows, and a high one that it turns
+    rows away. So move the cheapest centres beside the dearest: many at first, and then fewer."""
+    k = len(centres)
+    points = _even_sample(whole, labels, limits, effort.summary_size(k) // _THINNER, random)
+    best = _try(points, centres, _SETTLING)
+    count, idle = max(1, k // 4), 0
+    for _ in range(2 * effort.pace.breaths):
+        if idle > 2 * effort.pace.patience or k == 1 or not np.ptp(best.prices):
+            break
+        prices = (best.prices - best.prices.min()) / np.ptp(best.prices)
+        order = np.argsort(prices + random.normal(0, _JITTER * prices.std(), k))
+        centres, dearest = best.centres.copy(), order[-count:]
+        centres[order[:count]] = beside(
+            points, centres[dearest], best.measures.radii[dearest], random
+        )
+        trial = _try(points, centres, _TRYING)
+        if trial.measures.cost < (1 - effort.pace.worth) * best.measures.cost:
+            idle = 0
+        else:
+            count, idle = max(1, count // 2), idle + (count == 1)
+        best = min(best, trial, key=lambda each: each.measures.cost)
+    return best.centres

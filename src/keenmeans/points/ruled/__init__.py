@@ -1,0 +1,1 @@
+"""Dense rows under another rule than "the nearest centre": size limits, or trimming."""

@@ -1,0 +1,108 @@
+"""`Partition` under size limits."""
+
+import numpy as np
+
+from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.points.dense.partition import DensePartition
+from keenmeans.points.dense.scoring import Scorer, choose_method
+from keenmeans.points.dense.table import distance_table
+from keenmeans.points.protocol import Rule
+from keenmeans.points.ruled.balancing import Balancer, Limits
+from keenmeans.points.ruled.priced import Priced
+
+_THINNING, _LEAST_THINNED = 8, 200  # the latter in rows to a cluster
+_CLOSE = 1e-7  # of the mean squared radius
+_TABLE = 1 << 22
+
+
+def _some_rows(scorer: Scorer, rows: Array) -> Scorer:
+    """In the same frame, so that their prices are in the same units."""
+    whole = scorer.rows
+    factors = whole.frame.factors[rows] if len(whole.frame.factors) else whole.frame.factors
+    frame = whole.frame._replace(n_rows=len(rows), weights=np.empty(0), factors=factors)
+    some = whole._replace(frame=frame, values=whole.values[rows])
+    return Scorer(some, scorer.threads, choose_method(scorer.columns, 0))
+
+
+class Limited(Priced):
+    """A `Labeller` that finds the prices at which the sizes are within limits."""
+
+    def __init__(self, scorer: Scorer, centres: Array, limits: Limits) -> None:
+        k = len(centres)
+        super().__init__(scorer, centres)
+        self._limits = limits.tightened(scorer.count, k)
+        self._balancer, self.fair_prices = Balancer(self, self._limits), np.zeros(k)
+        self._balanced = False
+
+    def place(self, centres: Array, least: float = 0.0) -> None:
+        super().place(centres, least)
+        self._balanced = False
+
+    def assign(self) -> None:
+        if self._balanced:
+            return
+        balancer, count, k = self._balancer, self._scorer.count, self._k
+        self.assign_at(self.fair_prices)
+        astray = balancer.set_quotas()
+        # A sample's prices leave about the root of its clusters' sizes astray in each.
+        if count > _LEAST_THINNED * k and astray > (_THINNING * count * k) ** 0.5:
+            self.assign_at(self._sampled_prices())
+            astray = balancer.set_quotas()
+        if astray:
+            balancer.balance()
+            self.fair_prices = balancer.fair_prices()
+            self.wary = np.where(np.isfinite(balancer.horizons), balancer.horizons, 0)
+        self._balanced = True
+
+    def _sampled_prices(self) -> Doubles:
+        """The sample takes the same share of each cluster."""
+        members, count = self._balancer.members(), self._scorer.count
+        spans = zip(members.starts.tolist(), members.ends.tolist(), strict=False)
+        rows = np.concatenate([members.rows[start:end] for start, end in spans])[::_THINNING]
+        limits = self._limits.scaled(count, len(rows), self._k)
+        sample = Limited(_some_rows(self._scorer, np.sort(rows)), self.centres.values, limits)
+        sample.fair_prices = self.fair_prices
+        sample.assign()
+        return sample.fair_prices
+
+    def clear_prices(self) -> Doubles:
+        """The search leaves rows that are tied between two centres. Prices a hair different part
+        them, unless the rows are alike: Bellman and Ford's method, on the near ties."""
+        frame, market, prices = self.rows.frame, self.market, self.prices.copy()
+        labels, close = self.labels[: frame.n_rows], _CLOSE * float(np.median(market.radii)) ** 2
+        rows = np.flatnonzero(market.loyalties - prices[labels] < close)[: _TABLE // self._k]
+        if not len(rows):
+            return prices
+        some, own = _some_rows(self._scorer, rows).rows, labels[rows]
+        table = distance_table(some, self.centres.values, np.dtype(float), self.threads)
+        table = (table * frame.scale) ** 2 + prices
+        table -= table[np.arange(len(rows)), own, None]
+        table[np.arange(len(rows)), own] = np.inf
+        at, takers = np.nonzero(table < close)
+        givers, spare, cuts = own[at], table[at, takers] - close / self._k, np.zeros(self._k)
+        for _ in range(self._k):
+            if not (short := cuts[givers] > cuts[takers] + spare).any():
+                break
+            np.minimum.at(cuts, givers[short], (cuts[takers] + spare)[short])
+        return np.asarray(prices + cuts)
+
+
+class LimitedPartition(DensePartition):
+    def __init__(self, scorer: Scorer, centres: Array, limits: Limits) -> None:
+        self._limited = Limited(scorer, centres, limits)
+        super().__init__(self._limited)
+
+    def empty_clusters(self) -> Array:
+        return np.empty(0, np.int64)
+
+    def prices(self) -> Doubles:
+        """In units of the points' own."""
+        return np.asarray(self._limited.prices[self._positions])
+
+    def rule(self) -> Rule:
+        prices = self._limited.clear_prices()[self._positions]
+        return Rule(handicaps=np.sqrt(prices - prices.min()) / self._frame.scale)
+
+    def labels(self) -> Ints:
+        """With cosine, a zero row keeps the place that it fills."""
+        return self._numbered()
