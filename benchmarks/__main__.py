@@ -18,6 +18,7 @@ from benchmarks import (
     known,
     limits,
     quality,
+    rules,
     scale,
     tables,
     verdicts,
@@ -41,6 +42,8 @@ SUITES = {
     "silhouette": judging.silhouette,
     "choose-k": judging.choosing,
     "diagnose": judging.diagnosis,
+    "sizes": rules.sizes,
+    "trim": rules.trim,
     "sparse": kinds.sparse,
     "cosine": kinds.cosine,
     "types": kinds.types,
@@ -99,7 +102,7 @@ def main():
         f"{processor}, {default_threads()} threads, {TARGET.lanes} lanes, {TARGET.byte_dot.value}"
     )
     for suite in options.suites or SUITES:
-        from_sets = SUITES[suite].__module__ in (known.__name__, verdicts.__name__)
+        from_sets = SUITES[suite].__module__ in (known.__name__, verdicts.__name__, rules.__name__)
         given = options.sets if from_sets else cases(options.data, options.only)
         SUITES[suite](given, options.rounds)
 

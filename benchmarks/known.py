@@ -16,7 +16,7 @@ _REACHED = 1e-4  # published values have six digits
 _OUR_SEEDS = 100
 
 
-def _labelled(folder):
+def labelled(folder):
     if folder is None:
         random = np.random.default_rng(0)
         for side, size in (4, 300), (7, 150), (10, 1000):
@@ -32,7 +32,7 @@ def truth(folder, rounds):
     rivals = quality_rivals()
     heading("Seeds that find every true cluster, and ms a fit", "set", "k", *rivals)
     seconds = {name: [] for name in rivals}
-    for name, rows, labels in _labelled(folder):
+    for name, rows, labels in labelled(folder):
         true = np.array([rows[labels == label].mean(0) for label in np.unique(labels)])
         outcomes = contest(rivals, rows, len(true), rounds * (7 if len(rows) < 50_000 else 2))
         for rival, found in outcomes.items():

@@ -105,3 +105,42 @@ def assert_contract(model, given, weights=None):
         assert (
             np.abs(centres - true) <= allowed + np.finfo(centres.dtype).smallest_subnormal
         ).all()
+
+
+def cheapest_within(table, fewest, most):
+    """The least total cost of giving each row a centre, by SciPy's linear programming."""
+    from scipy import sparse
+    from scipy.optimize import linprog
+
+    n, k = table.shape
+    sizes, once = sparse.kron(np.ones((1, n)), sparse.eye(k)), sparse.kron(sparse.eye(n), [[1] * k])
+    limits, unit = np.repeat([most, -fewest], k), np.median(table) or 1
+    return (
+        unit
+        * linprog(
+            table.ravel() / unit, sparse.vstack([sizes, -sizes]), limits, once, np.ones(n)
+        ).fun
+    )
+
+
+def has_gainful_cycle(table, labels, fewest, most):
+    """Whether passing rows round or along some clusters keeps the limits and lowers the cost."""
+    k, sizes = table.shape[1], np.bincount(labels, minlength=table.shape[1])
+    extras = table - table[np.arange(len(table)), labels, None] + 1e-11 * table
+    arcs = np.full((k + 1, k + 1), np.inf)
+    arcs[:k, :k] = [extras[labels == c].min(0) for c in range(k)]
+    arcs[:k, k], arcs[k, :k] = (
+        np.where(sizes < most, 0, np.inf),
+        np.where(sizes > fewest, 0, np.inf),
+    )
+    for via in range(k + 1):
+        arcs = np.minimum(arcs, arcs[:, via, None] + arcs[via])
+    return bool((arcs.diagonal() < 0).any())
+
+
+def trimmed(table, weights, share):
+    """Labels with -1 for the farthest rows, of equal ones all or none, up to a share of weight."""
+    labels, lengths = table.argmin(1), table.min(1)
+    allowed = share * weights.sum() * (1 + 1e-12)
+    cutoff = min(each for each in lengths[weights > 0] if weights[lengths > each].sum() <= allowed)
+    return np.where(lengths > cutoff, -1, labels)

@@ -177,8 +177,8 @@ def rewritten(path, change):
 def test_newer_foreign_and_inconsistent_files_are_refused(saved, tmp_path):
     with pytest.raises(ValueError, match="don't agree"):
         load(rewritten(saved, lambda document: document["model"]["profile"]["parts"].pop()))
-    with pytest.raises(ValueError, match="format version 2"):
-        load(rewritten(saved, lambda document: document.update(version=2, model=None)))
+    with pytest.raises(ValueError, match="format version 3"):
+        load(rewritten(saved, lambda document: document.update(version=3, model=None)))
     np.savez(tmp_path / "other.npz", a=1)
     for path in tmp_path / "other.npz", ROOT / "README.md":
         with pytest.raises(ValueError, match="not a keenmeans model"):

@@ -238,3 +238,15 @@ def test_only_the_first_run_compiles_and_none_imports_scikit_learn(tmp_path):
     assert first.startswith("Compiling")
     assert first.partition("\n")[2] == second
     assert "Compiling" not in other
+
+
+def test_size_limits_and_trimming(command):
+    assert json.loads(command("fit p.csv -k 3 --balanced --json")[1])["sizes"] == [114] * 3
+    sizes = json.loads(command("fit p.csv -k 4 --size-min 80 --size-max 90 --json")[1])["sizes"]
+    assert 80 <= min(sizes) <= max(sizes) <= 90
+    assert "3 x 100 = 300 rows, but there are 342" in " ".join(
+        command("fit p.csv -k 3 --size-max 100")[2].split()
+    )
+    assert "Trimmed, and labelled -1: 6 rows" in command("fit p.csv --trim 0.02 --model m.keen")[1]
+    facts = json.loads(command("predict m.keen p.csv --json")[1])
+    assert (facts["trimmed"], facts["unassigned"], sum(facts["sizes"])) == (6, 2, 336)

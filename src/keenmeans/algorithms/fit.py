@@ -9,7 +9,7 @@ import numpy as np
 from keenmeans.algorithms.checkpoint import Checkpoint
 from keenmeans.algorithms.hierarchy import hierarchical
 from keenmeans.algorithms.incumbent import Incumbent
-from keenmeans.algorithms.limiting import as_limits, limited, relocate
+from keenmeans.algorithms.limiting import as_limits, best_start, limited
 from keenmeans.algorithms.refinement import EFFORTS, Effort, refine, solve_line
 from keenmeans.algorithms.results import Observer, Result
 from keenmeans.algorithms.seeding import SEEDERS, rough_summary
@@ -122,15 +122,22 @@ def _limited_start(
     random: np.random.RandomState,
     observer: Observer,
 ) -> Array:
-    """The best fit without limits, if it keeps them; or else what a sample makes of it."""
+    """The best fit without limits, if it keeps them; or else what a sample makes of the fits."""
     if settings.given_start and not settings.efforts(converged=True):
         return _given_centres(points, settings, random)
-    unlimited = replace(settings, rules=NO_RULES)
-    free, k = fit(points, unlimited, random, observer), settings.n_clusters
+    plain, k = replace(settings, n_init=1, refine="none", rules=NO_RULES), settings.n_clusters
+    best, starts = None, []
+    for _ in range(settings.starts):
+        free = fit(points, plain, random, observer)
+        best = free if best is None or free.inertia < best.inertia else best
+        starts.append(free.centres)
+    free = best or free
+    if efforts := settings.efforts(free.converged):
+        free = fit(points, replace(plain, init=free.centres, refine=efforts[-1]), random, observer)
+        starts.append(free.centres)
     centres, sizes = free.centres, np.bincount(free.labels, minlength=k)
-    if sizes.min() < limits.fewest or sizes.max() > limits.most:
-        for effort in settings.efforts(free.converged):
-            centres = relocate(points, limits, free.labels, centres, EFFORTS[effort], random)
+    if len(starts) > 1 and (sizes.min() < limits.fewest or sizes.max() > limits.most):
+        centres = best_start(points, limits, free.labels, starts, efforts, random)
     observer.started(1, 1)
     return centres
 

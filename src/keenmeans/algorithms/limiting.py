@@ -7,7 +7,7 @@ import numpy as np
 
 from keenmeans.algorithms.breathing import beside
 from keenmeans.algorithms.lloyd import quiet_descent
-from keenmeans.algorithms.refinement import Effort
+from keenmeans.algorithms.refinement import EFFORTS, Effort
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array, Doubles, by_label
 from keenmeans.points.dense.points import DensePoints
@@ -16,8 +16,9 @@ from keenmeans.points.ruled.balancing import Limits
 from keenmeans.points.ruled.limited import LimitedPartition
 
 _SETTLING, _TRYING = 30, 12  # iterations
-MOST_CLUSTERS = 8192  # the search keeps 16 bytes for each pair
+MOST_CLUSTERS = 5000  # the search keeps 36 bytes for each pair
 _THINNER = 4  # than the summary of a fit without limits, since an iteration costs more
+_WORK = 6e6  # bounds the trials of a large fit
 _JITTER = 0.5  # of the prices' spread, so that trials differ
 
 
@@ -56,7 +57,12 @@ def limited(points: DensePoints, limits: Limits) -> DensePoints:
 
 
 def _even_sample(
-    points: DensePoints, labels: Array, limits: Limits, size: int, random: np.random.RandomState
+    points: DensePoints,
+    labels: Array,
+    limits: Limits,
+    k: int,
+    size: int,
+    random: np.random.RandomState,
 ) -> DensePoints:
     """The same share of each cluster, and a row of even the smallest, under limits to scale."""
     if len(labels) < 2 * size:
@@ -66,7 +72,7 @@ def _even_sample(
     places = np.arange(size) * len(labels) // size
     rows = order[np.union1d(places, (sizes.cumsum() - sizes)[sizes > 0])]
     some = DensePoints(points.matrix[np.sort(rows)], None, points.cosine, points.threads)
-    return limited(some, limits.scaled(len(labels), len(rows), len(sizes)))
+    return limited(some, limits.scaled(len(labels), len(rows), k))
 
 
 def _try(points: DensePoints, centres: Array, iterations: int) -> _Trial:
@@ -74,21 +80,38 @@ def _try(points: DensePoints, centres: Array, iterations: int) -> _Trial:
     return _Trial(partition.centres(), partition.measure(), partition.prices())
 
 
-def relocate(
-    whole: DensePoints,
+def best_start(
+    points: DensePoints,
     limits: Limits,
     labels: Array,
-    centres: Array,
-    effort: Effort,
+    starts: list[Array],
+    efforts: tuple[str, ...],
     random: np.random.RandomState,
 ) -> Array:
+    """Try the starts under the limits, and refine the best. `labels` guide the sample."""
+    k, most = len(starts[0]), EFFORTS[efforts[-1] if efforts else "standard"]
+    sample = _even_sample(points, labels, limits, k, most.summary_size(k) // _THINNER, random)
+    best = min((_try(sample, each, _SETTLING) for each in starts), key=_cost)
+    for effort in efforts:
+        best = _relocate(sample, best, EFFORTS[effort], random)
+    return best.centres
+
+
+def _cost(trial: _Trial) -> float:
+    return trial.measures.cost
+
+
+def _relocate(
+    points: DensePoints, best: _Trial, effort: Effort, random: np.random.RandomState
+) -> _Trial:
     """A low price means that a centre has to reach for its rows, and a high one that it turns
     rows away. So move the cheapest centres beside the dearest: many at first, and then fewer."""
-    k = len(centres)
-    points = _even_sample(whole, labels, limits, effort.summary_size(k) // _THINNER, random)
-    best = _try(points, centres, _SETTLING)
+    k = len(best.centres)
     count, idle = max(1, k // 4), 0
-    for _ in range(2 * effort.pace.breaths):
+    affordable = int(
+        _WORK * effort.pace.breaths**2 / (points.shape[0] * k * (points.shape[1] + 32))
+    )
+    for _ in range(min(2 * effort.pace.breaths, 1 + affordable)):
         if idle > 2 * effort.pace.patience or k == 1 or not np.ptp(best.prices):
             break
         prices = (best.prices - best.prices.min()) / np.ptp(best.prices)
@@ -102,5 +125,5 @@ def relocate(
             idle = 0
         else:
             count, idle = max(1, count // 2), idle + (count == 1)
-        best = min(best, trial, key=lambda each: each.measures.cost)
-    return best.centres
+        best = min(best, trial, key=_cost)
+    return best

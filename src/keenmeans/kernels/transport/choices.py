@@ -11,12 +11,15 @@ from keenmeans.kernels.centres import OUT_OF_RANGE, Centres
 from keenmeans.kernels.rows import DOUBLES, Rows, exact_square, square_to
 from keenmeans.kernels.scores import Tiles, load_tile, pad_list, score_tile
 from keenmeans.kernels.transport.costs import (
+    SLIVER,
     Desk,
     Market,
     find,
+    image_square,
     least,
     pool_of,
     settle,
+    square_line,
     work_out_costs,
 )
 from keenmeans.simd.compiler import inline, kernel
@@ -30,7 +33,6 @@ from keenmeans.simd.views import bundle, of_width
 LOSS, SLOPE, SHIFT, WARY = range(4)
 CHANGES = 4
 _TIE = 1e-14  # a row does not move to gain so small a share of its cost
-_SLIVER = 2.0**-20
 
 
 @bundle
@@ -84,9 +86,8 @@ def _list_doubtful(market: Market, terms: Doubles, desk: Desk, start: int, stop:
 def _quote(
     rows: Rows, centres: Centres, tiles: Tiles, quotes: Quotes, desk: Desk, at: int, count: int
 ) -> None:
-    """`at_least`, squared, is above a line in the floor, since 2 x y <= x^2 s + y^2 / s."""
     margins = load_tile(rows, centres, tiles, desk.listed[at:])
-    shrink = np.float32(1 / margins.stretch**2 - 2 * _SLIVER)
+    slope, offset = square_line(margins)
     best = second = splat(np.float32(OUT_OF_RANGE), TILE)
     label, ahead = splat(np.int32(0), TILE), desk.listed[at + TILE : min(at + 2 * TILE, count)]
     for start in range(0, len(centres.exact), SPAN):
@@ -94,15 +95,12 @@ def _quote(
         score_tile(rows, centres, tiles, margins, (start, stop), ahead)
         for centre in range(start, stop):
             floor = load(of_width(tiles.floors, TILE)[centre - start], 0, TILE)
-            cost = maximum(fma(floor, shrink, quotes.prices[centre]), -np.inf)  # for NaN
+            cost = maximum(fma(floor, slope, quotes.prices[centre]), -np.inf)  # for NaN
             label = where(cost < best, centre, label)
             best, second = minimum(cost, best), minimum(maximum(cost, best), second)
-    doubt = margins.margin + margins.blur * margins.blur * (1 / _SLIVER)
-    doubt += (absolute(second) + margins.base) * _SLIVER
-    rival = convert(fma(margins.base, shrink, second) - doubt, np.float64)
-    unscale = rows.frame.scale / rows.frame.image_scale
+    rival = convert(second - absolute(second) * SLIVER + offset, np.float64)
     store(quotes.labels, 0, label)
-    store(quotes.rivals, 0, rival * unscale * unscale + quotes.lowest)
+    store(quotes.rivals, 0, rival * (1 / image_square(rows.frame)) + quotes.lowest)
 
 
 @inline
@@ -156,7 +154,7 @@ def choose_centres(
             work_out_costs(rows, market, desk, some)
             for i in range(len(some)):
                 own = market.labels[some[i]]
-                label = _cheapest(market, desk.costs[i], desk.costs[PANEL], own)
+                label = _cheapest(market, desk.costs[i], desk.spare, own)
                 settle(market, desk.costs[i], some[i], label)
         scored, settled = scored + count, settled + unsure
     return scored, settled

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Doubles, Ints
-from keenmeans.kernels.rows import DOUBLES, Rows, scale_of, value_at
+from keenmeans.kernels.rows import DOUBLES, Frame, Rows, scale_of, value_at
+from keenmeans.kernels.scores import Margins
 from keenmeans.simd.compiler import inline
 from keenmeans.simd.memory import load, store
 from keenmeans.simd.tiles import PANEL, squared_differences
 from keenmeans.simd.vectors import Vector, bits, largest, lowest_bit, minimum, splat
 from keenmeans.simd.views import bundle
+
+SLIVER = 2.0**-20  # well above float32's rounding
 
 
 @bundle
@@ -30,13 +33,29 @@ class Desk(NamedTuple):
 
     listed: Ints
     panel: Doubles  # (columns, PANEL)
-    costs: Doubles  # (PANEL + 1, padded centres); the last line is spare
+    costs: Doubles  # (PANEL, padded centres)
+    spare: Doubles  # for a line of costs, or a tile
 
 
 @inline
 def pool_of(market: Market) -> int:
     """The pool's place among the prices, and so the padded number of centres."""
     return len(market.prices) - DOUBLES
+
+
+@inline
+def image_square(frame: Frame) -> float:
+    """An exact square of 1, in the image."""
+    return float((frame.image_scale / frame.scale) ** 2)
+
+
+@inline
+def square_line(margins: Margins) -> tuple[np.float32, Vector]:
+    """A true square is at least slope * floor + offset, with a sliver to spare for rounding. That
+    follows from `at_least`, since 2 x y <= x^2 s + y^2 / s."""
+    slope = np.float32(1 / margins.stretch**2 - 3 * SLIVER)
+    doubt = margins.margin + margins.blur * margins.blur * (1 / SLIVER)
+    return slope, margins.base * np.float32(slope - SLIVER) - doubt
 
 
 @inline

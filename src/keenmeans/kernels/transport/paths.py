@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles
-from keenmeans.kernels.rows import DOUBLES, Rows
+from keenmeans.kernels.rows import DOUBLES
 from keenmeans.kernels.transport.costs import (
-    Desk,
     Market,
     find,
     least,
@@ -21,15 +20,8 @@ from keenmeans.kernels.transport.costs import (
     settle,
     work_out_costs,
 )
-from keenmeans.kernels.transport.offers import (
-    NOBODY,
-    Members,
-    Offers,
-    best_offer,
-    restock,
-    welcome,
-    withdraw,
-)
+from keenmeans.kernels.transport.offers import NOBODY, Offers, best_offer, welcome
+from keenmeans.kernels.transport.restocking import Scene, restock
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import load, store
 from keenmeans.simd.tiles import PANEL
@@ -50,7 +42,6 @@ class Network(NamedTuple):
     surpluses: Array  # rows above the quota; for the pool, the quotas above the number of rows
     parents: Array
     reached: Array  # the nodes, in the order that they were
-    takers: Array  # of the rows that move along a path
     lengths: Doubles  # of the best path so far; NaN once it is known to be the shortest
     reached_at: Doubles
 
@@ -87,62 +78,67 @@ def _change_quota(offers: Offers, network: Network, pool: int, cluster: int, by:
 
 
 @inline
-def _hand_over(
-    rows: Rows, market: Market, members: Members, offers: Offers, desk: Desk, takers: Array
-) -> bool:
-    """Move the listed rows. Returns whether a list of members has become full."""
-    cramped = False
-    for at in range(0, len(takers), PANEL):
-        some = desk.listed[at : min(at + PANEL, len(takers))]
-        work_out_costs(rows, market, desk, some)
-        for i in range(len(some)):
-            row, taker = some[i], takers[at + i]
-            withdraw(offers, market.labels[row], row)
+def _check_path(scene: Scene, network: Network, source: int, goal: int) -> tuple[bool, int]:
+    """Whether each step has a row at the cost that was assumed; and the rows looked at for that."""
+    offers, labels, node, sound, seen = scene.offers, scene.market.labels, goal, True, 0
+    while node != source:
+        giver = network.parents[node]
+        if max(giver, node) < pool_of(scene.market):
+            assumed = offers.cheapest[giver, node]
+            if best_offer(offers, labels, giver, node) == NOBODY:
+                if offers.cheapest[giver, node] == assumed:
+                    seen += restock(scene, giver, node)
+                sound = False
+            sound &= offers.cheapest[giver, node] == assumed
+        node = giver
+    return sound, seen
+
+
+@inline
+def _follow_path(scene: Scene, network: Network, source: int, goal: int) -> bool:
+    """From its end, so that no giver has changed by its turn. Returns whether a list of members
+    has become full."""
+    market, members, offers, desk = scene.market, scene.members, scene.offers, scene.desk
+    node, pool, cramped = goal, pool_of(market), False
+    while node != source:
+        count, taker = 0, node
+        while node != source and count < PANEL and max(node, network.parents[node]) < pool:
+            giver = network.parents[node]
+            desk.listed[count] = best_offer(offers, market.labels, giver, node)
+            node, count = giver, count + 1
+        if count:
+            work_out_costs(scene.rows, market, desk, desk.listed[:count])
+        else:
+            node = network.parents[taker]
+            _change_quota(offers, network, pool, min(node, taker), -1 if node == pool else 1)
+        for i in range(count):
+            row, giver = desk.listed[i], network.parents[taker]
             settle(market, desk.costs[i], row, taker)
             welcome(offers, taker, row, desk.costs[i])
+            best_offer(offers, market.labels, giver, taker)
+            offers.demands[giver, taker] += 1
             members.rows[members.ends[taker]] = row
             members.ends[taker] += 1
-            cramped |= members.ends[taker] == members.starts[taker + 1]
+            cramped, taker = cramped or members.ends[taker] == members.starts[taker + 1], giver
+    network.surpluses[source] -= 1
+    network.surpluses[goal] += 1
     return cramped
 
 
 @kernel
-def pass_rows_on(
-    rows: Rows, market: Market, members: Members, offers: Offers, network: Network, desk: Desk
-) -> int:
+def pass_rows_on(scene: Scene, network: Network) -> int:
     """Go on until the sizes are BALANCED, the work is PAUSED, or the members are CRAMPED."""
-    pool, source, idle, work = pool_of(market), 0, 0, 0
-    row_cost = pool * (rows.values.shape[1] + 4) // DOUBLES
+    pool, source, idle, work = pool_of(scene.market), 0, 0, 0
+    row_cost = pool * (scene.rows.values.shape[1] + 4) // DOUBLES
     while idle <= pool:
-        if network.surpluses[source] <= 0:
-            source, idle = source + 1 if source < pool else 0, idle + 1
-            continue
-        goal, reached = _search(market, offers, network, source)
-        node, hops, ready = goal, 0, True
-        while node != source:
-            giver = network.parents[node]
-            if max(giver, node) < pool:
-                slot = best_offer(offers, giver, node)
-                if slot == NOBODY or offers.extras[giver, slot] > offers.cheapest[giver, node]:
-                    work += restock(rows, market, members, offers, desk, giver, node) * row_cost
-                    ready = False
-                else:
-                    desk.listed[hops], network.takers[hops] = offers.rows[giver, slot], node
-                    hops += 1
-            node = giver
-        work, idle = work + reached * pool // 2 + hops * row_cost, 0
-        if ready:
-            node = goal
-            while node != source:
-                giver = network.parents[node]
-                if max(giver, node) == pool:
-                    _change_quota(offers, network, pool, min(giver, node), 1 - 2 * (giver == pool))
-                node = giver
-            network.surpluses[source] -= 1
-            network.surpluses[goal] += 1
-            if _hand_over(rows, market, members, offers, desk, network.takers[:hops]):
+        sound, idle = True, idle + 1
+        if network.surpluses[source] > 0:
+            goal, reached = _search(scene.market, scene.offers, network, source)
+            sound, seen = _check_path(scene, network, source, goal)
+            work, idle = work + reached * pool // 2 + (PANEL + seen // 4) * row_cost, 0
+            if sound and _follow_path(scene, network, source, goal):
                 return CRAMPED
-            source = source + 1 if source < pool else 0
-        if work > _LONGEST_CALL:
-            return PAUSED
+            if work > _LONGEST_CALL:
+                return PAUSED
+        source = (source + sound) % (pool + 1)
     return BALANCED

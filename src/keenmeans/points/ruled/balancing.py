@@ -1,18 +1,18 @@
 """Raising prices, and moving rows, until every cluster's size is within the limits."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from keenmeans.arrays import Array
 from keenmeans.kernels.rows import DOUBLES
-from keenmeans.kernels.transport.offers import NOBODY, Members, Offers, group_members
+from keenmeans.kernels.transport.offers import NOBODY, Offers
 from keenmeans.kernels.transport.paths import BALANCED, CRAMPED, Network, pass_rows_on
-from keenmeans.points.frame import round_up
+from keenmeans.kernels.transport.restocking import Members, Scene, group_members
 from keenmeans.points.ruled.priced import Priced
 
-_LEAST_OFFERS, _MOST_OFFERS = 32, 512
+_LEAST_OFFERS, _MOST_OFFERS = 32, 2048  # of one cluster, beyond one for each taker
+_FADING = 0.4
 
 
 class Limits(NamedTuple):
@@ -39,21 +39,18 @@ class Balancer:
         self._priced, self._limits = priced, limits
         k, nodes = len(priced.ranks), len(priced.market.prices)
         self._count, self._pool = priced.rows.frame.n_rows, nodes - DOUBLES
-        room = round_up(int(4 * math.sqrt(self._count / k)), DOUBLES)
-        room = max(_LEAST_OFFERS, min(room, _MOST_OFFERS))
+        room = k + max(_LEAST_OFFERS, min(self._count // k, _MOST_OFFERS))
         self._offers = Offers(
             rows=np.empty((k, room), np.int32),
-            takers=np.empty((k, room), np.int32),
             extras=np.empty((k, room)),
-            counts=np.empty(k, np.int32),
+            starts=np.tile(np.arange(k + 1, dtype=np.int32), (k, 1)),
             floors=np.empty((k, self._pool)),
             cheapest=np.full((self._pool + 1, nodes), np.inf),
-            depths=np.empty(k, np.int64),
+            demands=np.zeros((k, k), np.float32),
+            depths=np.zeros(k, np.int64),
             horizons=np.zeros(k),
-            places=np.empty(room),
-            queued=np.empty(self._pool),
         )
-        whole = np.zeros((5, nodes), np.int64)
+        whole = np.zeros((4, nodes), np.int64)
         self._network = Network(*limits, *whole, *np.empty((2, nodes)))
 
     def sizes(self) -> Array:
@@ -78,20 +75,21 @@ class Balancer:
 
     def balance(self) -> None:
         """Call `set_quotas` first."""
-        priced, offers, network = self._priced, self._offers, self._network
-        members, given = self.members(), (offers, network, priced.desk(0))
+        priced, state = self._priced, CRAMPED
         self._forget_offers()
-        while (state := pass_rows_on(priced.rows, priced.market, members, *given)) != BALANCED:
+        while state != BALANCED:
             if state == CRAMPED:
+                given = priced.rows, priced.centres, priced.tiles(0), priced.market
+                scene = Scene(*given, self.members(), self._offers, priced.desk(0))
+            if (state := pass_rows_on(scene, self._network)) == CRAMPED:
                 self._sizes = self.sizes()
-                members = self.members()
 
     def _forget_offers(self) -> None:
         """All that is known at first is that no move gains at these prices."""
         offers, prices, pool = self._offers, self._priced.prices, self._pool
         k, quotas = len(prices), self._network.quotas[: len(prices)]
-        offers.rows[:] = offers.takers[:] = NOBODY
-        offers.counts[:], offers.depths[:] = 0, offers.rows.shape[1] // 2
+        offers.rows[:], offers.extras[:] = NOBODY, np.inf
+        offers.demands[:], offers.depths[:] = offers.demands * _FADING, 0
         np.subtract.outer(prices, prices, out=offers.cheapest[:k, :k])
         np.fill_diagonal(offers.cheapest[:k, :k], np.inf)
         offers.floors[:] = offers.cheapest[:k, :pool]
@@ -107,6 +105,10 @@ class Balancer:
         quotas = self._network.quotas[: len(prices)]
         free = (fewest < quotas) & (quotas < most)  # these differ from the pool by rounding alone
         return np.where(free, 0, prices - self._priced.market.prices[self._pool])
+
+    @property
+    def demands(self) -> Array:
+        return self._offers.demands
 
     @property
     def horizons(self) -> Array:

@@ -63,6 +63,7 @@ class Limited(Priced):
         sample = Limited(_some_rows(self._scorer, np.sort(rows)), self.centres.values, limits)
         sample.fair_prices = self.fair_prices
         sample.assign()
+        self._balancer.demands[:] += sample._balancer.demands
         return sample.fair_prices
 
     def clear_prices(self) -> Doubles:

@@ -5,6 +5,7 @@ import numpy as np
 from keenmeans.arrays import Array, Doubles
 from keenmeans.kernels.centres import NARROW, OUT_OF_RANGE, ROUND_DOWN
 from keenmeans.kernels.rows import DOUBLES
+from keenmeans.kernels.scores import Tiles
 from keenmeans.kernels.transport.choices import (
     CHANGES,
     LOSS,
@@ -45,11 +46,15 @@ class Priced(Nearest):
         if worker not in self._desks:
             tiles, columns, width = self.market.tiles.shape
             self._desks[worker] = Desk(
-                np.zeros(max(_BLOCK, self._k) + TILE, np.int32),
+                np.zeros(_BLOCK + TILE, np.int32),
                 np.zeros((columns, PANEL)),
-                np.empty((PANEL + 1, tiles * width)),
+                np.empty((PANEL, tiles * width)),
+                np.zeros(tiles * width + TILE),
             )
         return self._desks[worker]
+
+    def tiles(self, worker: int) -> Tiles:
+        return self._room_for(worker)[0]
 
     def assign(self) -> None:
         self.assign_at(self.prices)
@@ -72,8 +77,8 @@ class Priced(Nearest):
         change.terms[:, WARY] = prices + self.wary
         if self._choose(change) > _TOO_LOOSE * scorer.count and scorer.method != NARROW:
             scorer.sharpen()
-        if scorer.method != self.centres.scoring.method:
             self._start_afresh(self.centres.values)
+            self.rows, self._afresh = scorer.rows, False
 
     def _choose(self, change: Change) -> int:
         """Returns the number of rows that the scores left unsure."""
@@ -84,7 +89,7 @@ class Priced(Nearest):
         work: list[tuple[int, int]] = []
 
         def choose(worker: int, start: int, stop: int) -> None:
-            given = self._room_for(worker)[0], self.market, change
+            given = self.tiles(worker), self.market, change
             quotes, desk = (
                 Quotes(prices, lowest, np.empty(TILE, np.int32), np.empty(TILE)),
                 self.desk(worker),
