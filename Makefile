@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test check bench browser
+.PHONY: demo test test-gpu check bench bench-gpu browser
 
 demo: .venv/core
 	$(BIN)/keenmeans fit examples/penguins.csv
 
 test: .venv/dev browser
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+# Without a GPU, the kernels run in Triton's interpreter.
+test-gpu: .venv/gpu
+	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/gpu
 
 check: .venv/dev
 	$(BIN)/ruff check .
@@ -19,6 +23,10 @@ check: .venv/dev
 # Those two variables hold the peers' OpenBLAS to slower code.
 bench: .venv/bench
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(BIN)/python -m benchmarks $(ARGS)
+
+bench-gpu: .venv/gpu
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt flash-kmeans
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 # The report's test needs Chromium, and is skipped where it is absent and can't be installed.
 browser:
@@ -34,6 +42,13 @@ $(BIN)/python:
 
 .venv/dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[dev]"
+	@touch $@
+
+# PyTorch's CUDA build brings its own Triton. Beside its CPU build, test the oldest that we support.
+.venv/gpu: .venv/dev
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch
+	$(BIN)/python -c "import triton" 2>/dev/null || $(BIN)/python -m pip install --quiet triton==3.6.0
+	$(INSTALL) ".[gpu]"
 	@touch $@
 
 # flspp asks for NumPy 1, but runs on 2. It needs a C++ compiler, and is left out without one.

@@ -75,6 +75,8 @@ class KMeans(CentresBase):
         done for a mapped file that would need over half of the machine's memory.
     checkpoint : path or None, default=None
         A file that keeps the progress. A killed fit goes on from it, and a finished one removes it.
+    device : {"cpu", "cuda", "cuda:1", ...} or None, default=None
+        None is where X is. On a GPU, `max_memory` is the card's, and what does not fit is streamed.
 
     Attributes
     ----------
@@ -131,6 +133,7 @@ class KMeans(CentresBase):
         n_threads: int | None = None,
         max_memory: int | str | None = None,
         checkpoint: str | PathLike[str] | None = None,
+        device: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.init = init
@@ -150,6 +153,7 @@ class KMeans(CentresBase):
         self.n_threads = n_threads
         self.max_memory = max_memory
         self.checkpoint = checkpoint
+        self.device = device
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Cluster the rows of X. A row of zero weight gets a label, and affects nothing."""
@@ -177,7 +181,10 @@ class KMeans(CentresBase):
         path, seed = self.checkpoint, self.random_state
         checkpoint = Checkpoint(Path(path), points, settings, seed, random) if path else None
         result = fit(points, settings, random, observer, checkpoint)
-        self.cluster_centers_, self.labels_ = result.centres, result.labels
+        self.cluster_centers_, self.labels_ = (
+            self._like(X, result.centres),
+            self._like(X, result.labels),
+        )
         self.inertia_, self.history_ = result.inertia, list(result.history)
         self.n_iter_, self._n_features_out = len(result.history), len(result.centres)
         self.n_clusters_, rule = len(result.centres), result.rule

@@ -49,7 +49,7 @@ def check_shape(values: Any) -> None:
         raise ValueError(f"X is empty: its shape is {values.shape}.")
 
 
-def _check_size(values: Any) -> None:
+def check_size(values: Any) -> None:
     check_shape(values)
     if max(values.shape) > MOST_ROWS:
         raise ValueError(f"X has shape {values.shape}, and the limit each way is {MOST_ROWS:,}.")
@@ -64,7 +64,7 @@ def kernel_type(dtype: np.dtype[Any], size: int = _WORTH_COMPILING) -> np.dtype[
 
 def as_matrix(values: Array, threads: int = 1, dtype: np.dtype[Any] | None = None) -> Array:
     """A C-ordered matrix of a type that kernels can load, copied only if it isn't one already."""
-    _check_size(values)
+    check_size(values)
     values = values.view(np.uint8) if values.dtype == bool else values
     dtype = kernel_type(values.dtype, values.size) if dtype is None else dtype
     if values.dtype == dtype and values.flags.c_contiguous and values.flags.aligned:
@@ -81,7 +81,7 @@ def as_matrix(values: Array, threads: int = 1, dtype: np.dtype[Any] | None = Non
 
 def as_csr(matrix: Any) -> Any:
     """CSR with ordered columns, and no zero or repeated entry. `matrix` is not changed."""
-    _check_size(matrix)
+    check_size(matrix)
     dtype = np.float32 if matrix.dtype == np.float32 else np.float64
     # Widened first, since repeated entries may add up to more than their own type holds.
     given = (

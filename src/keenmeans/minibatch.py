@@ -14,7 +14,8 @@ from keenmeans.algorithms.seeding import summary_of
 from keenmeans.algorithms.settings import Settings, check_count
 from keenmeans.algorithms.stream import Stream
 from keenmeans.arrays import Array
-from keenmeans.centres_base import CentresBase, as_start
+from keenmeans.centres_base import CentresBase, Held, as_start
+from keenmeans.devices import on_gpu
 from keenmeans.points.memory import MemoryPoints
 
 _ROWS_PER_CLUSTER, _LEAST_SUMMARY = 200, 25_000
@@ -110,6 +111,11 @@ class MiniBatchKMeans(CentresBase):
         self._add(copy)
         self._batch = copy if self.compute_labels else None
         return self
+
+    def _points(self, X: Any, weights: Any, reset: bool) -> Held:
+        if on_gpu(X):
+            raise ValueError("MiniBatchKMeans takes no array on a GPU. KMeans does.")
+        return super()._points(X, weights, reset)
 
     def _begin(self) -> None:
         check_count("n_clusters", self.n_clusters)

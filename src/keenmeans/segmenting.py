@@ -11,6 +11,7 @@ from typing import Any
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.settings import MAX_ITER, Rules, Settings, check_count
 from keenmeans.arrays import Ints
+from keenmeans.devices import find_device, wants_gpu
 from keenmeans.inputs import Seed, as_random
 from keenmeans.tables.assigning import Assignment, assign
 from keenmeans.tables.destinations import replacing
@@ -155,6 +156,7 @@ def segment(
     max_memory: int | str | None = None,
     checkpoint: str | PathLike[str] | None = None,
     dask: bool = False,
+    device: str | None = None,
     observer: Observer | None = None,
     **reading: Any,
 ) -> Segmentation:
@@ -181,6 +183,8 @@ def segment(
         How many of each segment's most typical rows the profile lists.
     dask : bool
         Whether a file of vectors is read, and kept, by Dask's workers.
+    device : str
+        "cuda" runs the fit itself on the GPU. The rest stays on the processor.
     observer : Observer
         Hears of the progress.
     **reading
@@ -194,6 +198,10 @@ def segment(
     if k != "auto":
         check_count("k", k)
     check_count("exemplars", exemplars)
+    if wants_gpu(device, None):
+        if dask:
+            raise ValueError("The GPU can't be combined with Dask.")
+        find_device(device)  # before a long read
     room, saved = Room(max_memory, dask), Path(checkpoint) if checkpoint else None
     options, recipe = Reading.of(**reading), Recipe.of(use, ignore, scale, weight)
     old = match and (match if isinstance(match, Segmentation) else load(match)).fitted
@@ -219,6 +227,7 @@ def segment(
         room,
         saved,
         exemplars,
+        device,
     )
     read = as_table(table, options, room, recipe.use)
     fitted, assignment, appraise = segment_table(read, job, observer or Observer())

@@ -1,6 +1,7 @@
 """The rows of each cluster that lie nearest its centre."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -25,9 +26,7 @@ def closest_members(labels: Array, distances: Doubles, k: int, n: int) -> Rankin
     return rows, found
 
 
-def place(
-    points: MemoryPoints | BlockPoints, centres: Array, rule: Rule | None = None
-) -> tuple[Ints, Doubles]:
+def place(points: Any, centres: Array, rule: Rule | None = None) -> tuple[Ints, Doubles]:
     """Each row's centre, and its distance."""
     if rule:
         labels, distances = points.nearest(centres, rule), points.own_distances(centres, rule)
@@ -37,8 +36,8 @@ def place(
     return np.asarray(partition.labels()), np.asarray(partition.distances())
 
 
-def _ranked(points: MemoryPoints, first: int, centres: Array, rule: Rule | None, n: int) -> Ranking:
-    if points.cosine and not abs(points.matrix).max():
+def _ranked(points: Any, first: int, centres: Array, rule: Rule | None, n: int) -> Ranking:
+    if isinstance(points, MemoryPoints) and points.cosine and not abs(points.matrix).max():
         return closest_members(np.empty(0, np.int32), np.empty(0), len(centres), n)
     labels, distances = place(points, centres, rule)
     distances[labels == TRIMMED] = np.inf
@@ -54,9 +53,7 @@ def _better(n: int, *rankings: Ranking) -> Ranking:
     return np.take_along_axis(rows, order, 1), np.take_along_axis(found, order, 1)
 
 
-def exemplars(
-    points: MemoryPoints | BlockPoints, centres: Array, rule: Rule | None, n: int
-) -> Array:
+def exemplars(points: Any, centres: Array, rule: Rule | None, n: int) -> Array:
     if isinstance(points, BlockPoints):
         return np.asarray(points.total(_ranked, partial(_better, n), centres, rule, n)[0])
     return _ranked(points, 0, centres, rule, n)[0]

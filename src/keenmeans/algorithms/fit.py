@@ -18,6 +18,7 @@ from keenmeans.algorithms.trimming import likely_inliers, refine_trimmed, trimme
 from keenmeans.arrays import Array
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.dense.points import DensePoints
+from keenmeans.points.memory import MemoryPoints
 from keenmeans.points.protocol import AnyPoints, Points
 from keenmeans.points.ruled.balancing import Limits
 
@@ -93,7 +94,8 @@ def _start(
 
 def check_rule(points: AnyPoints, rule: str) -> DensePoints:
     if not isinstance(points, DensePoints):
-        kind = "taken in blocks" if isinstance(points, BlockPoints) else "sparse"
+        kind = "sparse" if isinstance(points, MemoryPoints) else "on a GPU"
+        kind = "taken in blocks" if isinstance(points, BlockPoints) else kind
         raise ValueError(f"{rule} can be used with dense rows in memory, and these are {kind}.")
     return points
 

@@ -48,7 +48,8 @@ def _split(points: Points, k: int, random: np.random.RandomState) -> Array:
     count = math.ceil(k ** (1 / levels))
     sample = _sample(points, _ROWS_PER_BRANCH * count, random)
     partition = quiet_descent(points, _from_random(sample, count, _BRANCH_ITERATIONS, random), 0)
-    labels, distances, weights = partition.labels(), partition.distances(), points.weights()
+    labels, distances = np.asarray(partition.labels()), partition.distances()
+    weights = points.weights()
     del partition
     order = by_label(labels)
     order = order if weights is None else order[weights[order] > 0]

@@ -39,6 +39,7 @@ def search(
 ) -> tuple[Doubles, float]:
     """Start from labels that leave no cluster empty. Spend this `share` of the usual budget.
     Returns centres, and the share of the error that is left."""
+    labels = np.asarray(labels)
     rows, weights = np.asarray(points.take(np.arange(len(labels))), np.float64), points.weights()
     if weights is None:
         weights = np.ones(len(rows))

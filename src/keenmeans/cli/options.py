@@ -79,6 +79,7 @@ MaxMemory = Annotated[str | None, _large("Work block by block within this, such 
 Scheduler = Annotated[
     str | None, _large("Run on this Dask cluster, which can read the file.", "ADDRESS")
 ]
+Device = Annotated[str | None, _large("Fit on this NVIDIA GPU: cuda, cuda:1 and so on.", "NAME")]
 Checkpoint = Annotated[Path | None, _large("Keep the progress here, and go on from it.", "FILE")]
 
 Sheet = Annotated[str | None, _reading(help="A workbook's sheet, by name.")]

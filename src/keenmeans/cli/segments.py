@@ -58,6 +58,7 @@ def fit(
     trim: o.Trim = None,
     max_memory: o.MaxMemory = None,
     checkpoint: o.Checkpoint = None,
+    device: o.Device = None,
     scheduler: o.Scheduler = None,
     use: o.Use = None,
     ignore: o.Ignore = None,
@@ -84,6 +85,7 @@ def fit(
             "max_iter",
             "max_memory",
             "checkpoint",
+            "device",
         ),
         locals(),
     )

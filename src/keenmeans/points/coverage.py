@@ -22,7 +22,7 @@ from keenmeans.points.frame import round_up
 from keenmeans.simd.threads import spread
 from keenmeans.simd.tiles import TILE
 
-_TIE = 1 - 1e-12  # gains that differ only by rounding are equal, and the first drawn wins
+TIE = 1 - 1e-12  # gains that differ only by rounding are equal, and the first drawn wins
 
 
 class MemoryCoverage(ABC):
@@ -80,7 +80,7 @@ class MemoryCoverage(ABC):
         self._place(candidates)
         self._try()
         gains, doubts = np.add.reduce(self.cover.gains).tolist()
-        sure = max(map(sub, gains, doubts)) * _TIE
+        sure = max(map(sub, gains, doubts)) * TIE
         close = [i for i, most in enumerate(map(add, gains, doubts)) if most >= sure]
         if len({candidates[i] for i in close}) == 1:
             return close[0]
@@ -88,7 +88,7 @@ class MemoryCoverage(ABC):
         for candidate in close:
             self._on_marked_rows(measure_gain, candidate)
         gains = self.cover.gains[:, GAIN].sum(0)[close]
-        return close[int((gains >= gains.max() * _TIE).argmax())]
+        return close[int((gains >= gains.max() * TIE).argmax())]
 
     def _add(self, candidate: int) -> None:
         self._on_marked_rows(add_seed, self.seeds, candidate)

@@ -16,6 +16,7 @@ from keenmeans.simd.tiles import TILE
 # The largest value is scaled to just under these powers of two. That leaves room above for sums
 # of squares, and as much as possible below for small differences.
 EXACT_TOP, _IMAGE_TOP = 400, 40
+NO_DIRECTIONS = "Every row of X is zero or has no weight, so none has a direction."
 _NONE = np.empty(0)
 
 
@@ -46,18 +47,18 @@ def peak_of(
     return max(peaks.values())
 
 
-def _power_of_two(peak: float, top: int, limit: int) -> float:
+def power_of_two(peak: float, top: int, limit: int) -> float:
     return math.ldexp(1.0, max(-limit, min(limit, top - math.frexp(peak)[1])))
 
 
 def exact_scale(peak: float) -> float:
-    return _power_of_two(peak, EXACT_TOP, 1000)
+    return power_of_two(peak, EXACT_TOP, 1000)
 
 
 def plain_frame(count: int, peak: float, dtype: np.dtype[Any]) -> Frame:
     """For rows whose values are about `peak` at most."""
     single = np.result_type(dtype, np.float32) == np.float32
-    image_scale = _power_of_two(peak, _IMAGE_TOP, 126 if single else 1000)
+    image_scale = power_of_two(peak, _IMAGE_TOP, 126 if single else 1000)
     return Frame(count, _NONE, 1.0, _NONE, exact_scale(peak), image_scale, 0.0)
 
 
@@ -72,12 +73,28 @@ def with_weights(frame: Frame, weights: Doubles | None, heaviest: float | None =
     """With cosine, a zero row has no weight. `heaviest` is among all rows, if these are a part."""
     if weights is None and frame.factors.all():
         return frame
-    scale = 1.0 if weights is None else _power_of_two(heaviest or float(weights.max()), 0, 1000)
+    scale = 1.0 if weights is None else power_of_two(heaviest or float(weights.max()), 0, 1000)
     padded = np.zeros(round_up(frame.n_rows, TILE))
     np.multiply(1.0 if weights is None else weights, scale, out=padded[: frame.n_rows])
     if len(frame.factors):
         padded[: frame.n_rows][frame.factors == 0] = 0
     return frame._replace(weights=padded, weight_scale=scale)
+
+
+def check_centres(centres: Array, name: str, cosine: bool) -> float:
+    """Returns their largest magnitude."""
+    peak = peak_of(centres, name)
+    if cosine and not (directed := centres.any(1)).all():
+        raise ValueError(f"Row {directed.argmin()} of {name} is zero, so it has no direction.")
+    return peak
+
+
+def as_centres(values: Array, cosine: bool, precision: np.dtype[Any], farthest: float) -> Array:
+    centres = np.array(values, np.float64, order="C")
+    peak = check_centres(centres, "init", cosine)
+    if not cosine and peak > min(farthest, float(np.finfo(precision).max)):
+        raise ValueError(f"init holds a value of size {peak:.3g}, too far from the rows of X.")
+    return (unit_rows(centres) if cosine else centres).astype(precision, copy=False)
 
 
 def unit_rows(values: Array) -> Doubles:

@@ -14,7 +14,6 @@ from keenmeans.kernels.errors import (
     keep_farthest,
     own_distances,
 )
-from keenmeans.kernels.rows import Frame
 from keenmeans.kernels.summary import Lottery, draw_summary
 from keenmeans.points.protocol import Measures
 from keenmeans.simd.threads import Task, run, split, spread, useful_threads
@@ -34,6 +33,16 @@ class Labeller(Protocol):
     ranks: Ints  # the number that users see for each position
     threads: int
     exact_cost: float  # cycles for one exact distance
+
+
+class Scaled(Protocol):
+    """The powers of two that rows and weights were multiplied by."""
+
+    @property
+    def scale(self) -> float: ...
+
+    @property
+    def weight_scale(self) -> float: ...
 
 
 def _by_parts(labeller: Labeller, size: int, task: Task) -> None:
@@ -57,7 +66,7 @@ def add_up_errors(labeller: Labeller) -> Doubles:
     return np.asarray(parts.sum(0))
 
 
-def as_measures(frame: Frame, sums: Doubles) -> Measures:
+def as_measures(frame: Scaled, sums: Doubles) -> Measures:
     weights, squares = sums
     power = round(2 * math.log2(frame.scale) + math.log2(frame.weight_scale))
     with np.errstate(over="ignore"):
@@ -89,6 +98,12 @@ def find_distances(labeller: Labeller) -> Doubles:
 
     spread(fill, count, count * labeller.exact_cost, labeller.threads)
     return out.distances
+
+
+def lottery_terms(measures: Measures, weights: Doubles, size: int) -> tuple[float, Doubles]:
+    """The unit and bases of a `Lottery` for about `size` rows. `weights` are the clusters'."""
+    bases = size / (2 * np.count_nonzero(weights)) / np.maximum(weights, TINY)
+    return 2 * measures.cost / size or math.inf, bases
 
 
 def draw_rows(labeller: Labeller, unit: float, bases: Doubles, seed: int) -> tuple[Array, Doubles]:

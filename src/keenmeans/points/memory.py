@@ -14,8 +14,10 @@ from keenmeans.kernels.survey import find_factors
 from keenmeans.points.coverage import MemoryCoverage
 from keenmeans.points.frame import (
     EXACT_TOP,
+    NO_DIRECTIONS,
+    as_centres,
+    check_centres,
     exact_scale,
-    peak_of,
     plain_frame,
     unit_frame,
     unit_rows,
@@ -108,9 +110,7 @@ class MemoryPoints(ABC):
         if self.cosine:
             frame = self._unit_frame()
             if len(frame.weights) and not frame.weights.any():
-                raise ValueError(
-                    "Every row of X is zero or has no weight, so none has a direction."
-                )
+                raise ValueError(NO_DIRECTIONS)
             return frame
         if (peak := self._peak()) > _SAFE_PEAK:
             self._check_range(peak)
@@ -121,7 +121,7 @@ class MemoryPoints(ABC):
         self._peak()
 
     def _frame_beside(self, centres: Array) -> Frame:
-        peak = self._check_centres(centres, FITTED)
+        peak = check_centres(centres, FITTED, self.cosine)
         return self._unit_frame() if self.cosine else self._plain_frame(max(peak, self._peak()))
 
     def _plain_frame(self, peak: float) -> Frame:
@@ -146,20 +146,9 @@ class MemoryPoints(ABC):
                 "a range for float64. If it stands for a missing value, remove its row."
             )
 
-    def _check_centres(self, centres: Array, name: str) -> float:
-        peak = peak_of(centres, name)
-        if self.cosine and not (directed := centres.any(1)).all():
-            raise ValueError(f"Row {directed.argmin()} of {name} is zero, so it has no direction.")
-        return peak
-
     def as_centres(self, values: Array) -> Array:
-        centres = np.array(values, np.float64, order="C")
-        peak = self._check_centres(centres, "init")
-        if self.cosine:
-            return unit_rows(centres).astype(self.precision, copy=False)
-        if peak * self.frame.scale > _FARTHEST_CENTRE or peak > float(np.finfo(self.precision).max):
-            raise ValueError(f"init holds a value of size {peak:.3g}, too far from the rows of X.")
-        return centres.astype(self.precision, copy=False)
+        farthest = _FARTHEST_CENTRE / self.frame.scale
+        return as_centres(values, self.cosine, self.precision, farthest)
 
     def take(self, rows: Sequence[int] | Array) -> Array:
         values = self._dense(rows)

@@ -1,6 +1,5 @@
 """`Partition` for rows in memory, as far as dense and sparse rows share it."""
 
-import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -9,13 +8,13 @@ from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.kernels.sums import MEMBERS, WEIGHT
 from keenmeans.points.labelled import (
     PART,
-    TINY,
     Labeller,
     add_up_errors,
     as_measures,
     draw_rows,
     find_distances,
     find_farthest,
+    lottery_terms,
 )
 from keenmeans.points.protocol import Measures, Moves, Rule
 from keenmeans.simd.threads import spread
@@ -92,9 +91,7 @@ class MemoryPartition(ABC):
         return find_distances(self._labeller)
 
     def summarise(self, measures: Measures, size: int, seed: int) -> tuple[Array, Doubles]:
-        weights = self._totals()[:, WEIGHT]
-        bases = size / (2 * np.count_nonzero(weights)) / np.maximum(weights, TINY)
-        return self._draw_rows(2 * measures.cost / size or math.inf, bases, seed)
+        return self._draw_rows(*lottery_terms(measures, self._totals()[:, WEIGHT], size), seed)
 
     def _draw_rows(self, unit: float, bases: Doubles, seed: int) -> tuple[Array, Doubles]:
         return draw_rows(self._labeller, unit, bases, seed)

@@ -78,7 +78,8 @@ class Partition(Protocol):
     def renumber(self, order: Array) -> None:
         """Cluster `order[i]` becomes cluster i."""
 
-    def labels(self) -> Ints: ...
+    def labels(self) -> Ints:
+        """On Dask or a GPU they stay there, until `np.asarray` fetches them."""
 
     def rule(self) -> Rule | None:
         """What gives new rows such labels; None for the nearest centre."""
@@ -126,7 +127,7 @@ class AnyPoints(Protocol):
 
 
 class Points(AnyPoints, Protocol):
-    """Rows in memory, which can also be seeded and searched."""
+    """Rows in memory or on a GPU, which can also be seeded and searched."""
 
     def weights(self) -> Doubles | None:
         """The rows' weights, scaled to 1 at most; None if all are 1."""

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Callable
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from keenmeans.algorithms.fit import block_summary, check_rule
 from keenmeans.algorithms.results import Observer
-from keenmeans.algorithms.seeding import quick_plus_plus, summary_of
+from keenmeans.algorithms.seeding import quick_plus_plus, rough_summary, summary_of
 from keenmeans.algorithms.settings import Settings, check_count
 from keenmeans.algorithms.sweep import Stage, extend, settle
 from keenmeans.algorithms.trimming import likely_inliers
@@ -24,6 +24,9 @@ from keenmeans.quality.sample import as_sample, count_of, group, weighty_rows
 from keenmeans.quality.shape import has_voids, stray_beyond_means
 from keenmeans.quality.silhouette import mean_distances
 
+if TYPE_CHECKING:
+    from keenmeans.points.device.points import DevicePoints
+
 RANGES = 20, 40, 80, 160  # with no k_max, each is tried while there are signs of more groups
 MOST_K = 1000
 _ROWS_PER_CLUSTER = 3  # on average, at the least, with no k_max
@@ -32,6 +35,7 @@ _LEAST_PAIRED, _PAIRED_ROWS = 400, 10  # for silhouettes: in all, and for each c
 _INDICES = {"calinski_harabasz": 1, "silhouette": 1, "davies_bouldin": -1}  # -1: lower is better
 _BIC_BONUS, _BEYOND_DOUBT = 4.0, 10.0
 _PROBE_ITERATIONS = 10
+_FETCHED = 50_000
 _MOSTLY_PIECES = 0.75  # groups for each cluster
 _MOST_ARBITRARY, _SMALLEST_SHARE = 8, 0.02
 
@@ -65,7 +69,7 @@ def choose(
 
 def choose_under(
     settings: Settings,
-    points: MemoryPoints | BlockPoints,
+    points: "MemoryPoints | BlockPoints | DevicePoints",
     random: np.random.RandomState,
     observer: Observer,
 ) -> Choice:
@@ -79,6 +83,14 @@ def choose_under(
         raise ValueError(f"Size limits need the number of clusters, which can't be chosen.{advice}")
     if settings.rules.trim:
         points = likely_inliers(check_rule(points, "trim"), RANGES[1], settings.rules.trim, random)
+    if not isinstance(points, MemoryPoints | BlockPoints):  # the choice is made on the processor
+        whole = points.shape[0] <= 2 * _FETCHED
+        some = (
+            (np.arange(points.shape[0]), points.weights())
+            if whole
+            else rough_summary(points, _FETCHED, RANGES[-1], random)
+        )
+        points = points.on_host(*some)
     return choose(points, None, random, observer)
 
 

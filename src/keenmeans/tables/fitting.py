@@ -17,11 +17,12 @@ from keenmeans.algorithms.results import Observer, Result
 from keenmeans.algorithms.seeding import rough_summary
 from keenmeans.algorithms.settings import Rules, Settings
 from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.devices import device_points, wants_gpu
 from keenmeans.inputs import as_points
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.dense.points import DensePoints
 from keenmeans.points.memory import MemoryPoints
-from keenmeans.points.protocol import TRIMMED, Rule
+from keenmeans.points.protocol import TRIMMED, Points, Rule
 from keenmeans.quality.choice import Choice
 from keenmeans.quality.choosing import choose_under
 from keenmeans.quality.diagnosis import clustered_rows
@@ -55,6 +56,7 @@ class Job:
     room: Room
     checkpoint: Path | None
     exemplars: int
+    device: str | None
 
 
 class Filled(NamedTuple):
@@ -112,7 +114,11 @@ def segment_table(
     random = np.random.RandomState(job.seed)
     choice = choose_under(job.settings, filled.witnesses, random, observer) if job.chooses else None
     k = choice.offered if choice else k
-    result = _fit(points, replace(job.settings, n_clusters=k), job, observer)
+    held: Points | BlockPoints = points
+    if wants_gpu(job.device, None):
+        given = rows.values, prepared.weights, job.metric, None, job.room.max_memory
+        held = device_points(*given, job.device)
+    result = _fit(held, replace(job.settings, n_clusters=k), job, observer)
     numbers, notes = np.arange(k, dtype=np.int32), list(table.notes)
     if job.old:
         old = assign(job.old, table, job.reading, job.room, allow_drift=False).labels[rows.usable]
@@ -142,9 +148,7 @@ def segment_table(
     )
 
 
-def _fit(
-    points: MemoryPoints | BlockPoints, settings: Settings, job: Job, observer: Observer
-) -> Result:
+def _fit(points: Points | BlockPoints, settings: Settings, job: Job, observer: Observer) -> Result:
     if points.shape[0] < (k := settings.n_clusters):
         raise ValueError(f"Too few rows for {k:,} segments: there are {points.shape[0]:,}.")
     random, path = np.random.RandomState(job.seed), job.checkpoint

@@ -1,0 +1,1 @@
+"""Triton kernels over a chunk of rows on a GPU. Only `points.device` imports them."""
