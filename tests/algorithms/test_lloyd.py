@@ -3,6 +3,8 @@ import pytest
 from sklearn.exceptions import ConvergenceWarning
 
 from keenmeans import KMeans
+from keenmeans.algorithms.lloyd import hasty_descent, quiet_descent
+from keenmeans.inputs import as_points
 from tests import oracle, samples
 
 
@@ -64,3 +66,12 @@ def test_too_few_distinct_rows(init, random):
     assert model.inertia_ == 0
     assert model.n_iter_ <= 3
     oracle.assert_contract(model, rows)
+
+
+def test_momentum_gets_further_where_borders_creep():
+    rows = np.linspace(0, 1, 5000)[:, None]
+    points, start = as_points(rows), rows[:200:10]
+    hasty, plain = (
+        descend(points, start, 40).measure().cost for descend in (hasty_descent, quiet_descent)
+    )
+    assert hasty < plain / 2

@@ -6,7 +6,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from keenmeans.algorithms.breathing import beside
-from keenmeans.algorithms.lloyd import quiet_descent
+from keenmeans.algorithms.lloyd import hasty_descent
 from keenmeans.algorithms.refinement import EFFORTS, Effort
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array, Doubles, by_label
@@ -15,9 +15,10 @@ from keenmeans.points.protocol import Measures
 from keenmeans.points.ruled.balancing import Limits
 from keenmeans.points.ruled.limited import LimitedPartition
 
-_SETTLING, _TRYING = 30, 12  # iterations
+_SETTLING, _TRYING, _FINISHING = 24, 10, 200  # iterations
 MOST_CLUSTERS = 5000  # the search keeps 36 bytes for each pair
 _THINNER = 4  # than the summary of a fit without limits, since an iteration costs more
+_GROWTH = 8
 _WORK = 6e6  # bounds the trials of a large fit
 _JITTER = 0.5  # of the prices' spread, so that trials differ
 
@@ -76,7 +77,7 @@ def _even_sample(
 
 
 def _try(points: DensePoints, centres: Array, iterations: int) -> _Trial:
-    partition = cast(LimitedPartition, quiet_descent(points, centres, iterations))
+    partition = cast(LimitedPartition, hasty_descent(points, centres, iterations))
     return _Trial(partition.centres(), partition.measure(), partition.prices())
 
 
@@ -94,7 +95,12 @@ def best_start(
     best = min((_try(sample, each, _SETTLING) for each in starts), key=_cost)
     for effort in efforts:
         best = _relocate(sample, best, EFFORTS[effort], random)
-    return best.centres
+    centres, size = best.centres, sample.shape[0]
+    while efforts and size < len(labels):  # on ever more of the rows, and at last on all
+        size *= _GROWTH
+        sample = _even_sample(points, labels, limits, k, size, random)
+        centres, size = hasty_descent(sample, centres, _FINISHING).centres(), sample.shape[0]
+    return centres
 
 
 def _cost(trial: _Trial) -> float:

@@ -4,10 +4,14 @@ import math
 from collections.abc import Callable
 from time import perf_counter
 
+import numpy as np
+
 from keenmeans.algorithms.results import Iteration, Observer, StopReason
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
 from keenmeans.points.protocol import AnyPoints, Moves, Partition
+
+_MOMENTUM = 0.9
 
 
 class Descent:
@@ -35,7 +39,7 @@ class Descent:
             if not shift:
                 return "no_change"
             self.assign()
-            if self.moved and not self._refilled and self._settled(moves):
+            if self.moved and not self._refilled and self.settled(moves):
                 return "tol"
         return "max_iter" if self.moved else "no_change"
 
@@ -49,7 +53,7 @@ class Descent:
             self.partition.place(empty[: len(rows)], self._points.take(rows))
             self.moved, self._refilled = self.moved + self.partition.assign(), True
 
-    def _settled(self, moves: Moves) -> bool:
+    def settled(self, moves: Moves) -> bool:
         """Each centre's move is measured against its own cluster's variance per column, so that
         far rows in one cluster can't excuse the moves of the others."""
         room = self._settings.tol / self._points.shape[1]
@@ -72,3 +76,21 @@ def quiet_descent(points: AnyPoints, centres: Array, iterations: int) -> Partiti
     descent = Descent(points, centres, Settings(len(centres)), Observer())
     descent.run(iterations)
     return descent.partition
+
+
+def hasty_descent(points: AnyPoints, centres: Array, iterations: int) -> Partition:
+    """With Nesterov's momentum: each centre goes on past its mean. Where borders creep, that takes
+    a third of the iterations, but the error need not fall at each."""
+    descent = Descent(points, centres, Settings(len(centres)), Observer())
+    partition, every = descent.partition, np.arange(len(centres))
+    for done in range(iterations):
+        settled = descent.settled(partition.move_to_means()) or done == iterations - 1
+        before, centres = centres, partition.centres()
+        with np.errstate(over="ignore", invalid="ignore"):
+            ahead = centres + min(_MOMENTUM, done / (done + 3)) * (centres - before)
+        if not settled and np.isfinite(ahead).all():
+            partition.place(every, points.as_centres(ahead))
+        descent.assign()
+        if settled:
+            break
+    return partition
