@@ -12,6 +12,7 @@ import llvmlite.binding
 from benchmarks import (
     command,
     dense,
+    everyday,
     inputs,
     judging,
     kinds,
@@ -20,6 +21,7 @@ from benchmarks import (
     quality,
     rules,
     scale,
+    sweep,
     tables,
     verdicts,
 )
@@ -31,6 +33,8 @@ SUITES = {
     "seeding": dense.seeding,
     "predict": dense.predict,
     "memory": dense.memory,
+    "sweep": sweep.sweep,
+    "everyday": everyday.everyday,
     "default": quality.default,
     "tiny": quality.tiny,
     "line": quality.one_column,
@@ -89,6 +93,7 @@ def main():
     parser.add_argument(
         "--sets", type=Path, help="a folder of labelled sets and published optima: see the docs"
     )
+    parser.add_argument("--seed", type=int, default=0, help="for the inputs of sweep and everyday")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold us and scikit-learn to AVX2")
     options = parser.parse_args()
@@ -104,7 +109,7 @@ def main():
     for suite in options.suites or SUITES:
         from_sets = SUITES[suite].__module__ in (known.__name__, verdicts.__name__, rules.__name__)
         given = options.sets if from_sets else cases(options.data, options.only)
-        SUITES[suite](given, options.rounds)
+        SUITES[suite](options.seed if suite in ("sweep", "everyday") else given, options.rounds)
 
 
 if __name__ == "__main__":  # Dask's workers import this module

@@ -1,21 +1,24 @@
 """Fitting, seeding, predicting and memory on dense rows. Each suite takes (name, rows, k) cases."""
 
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import sklearn.cluster
 
 import keenmeans
 from benchmarks.inputs import MAIN_CASES, starting_centres
-from benchmarks.peers import lloyd_rivals
-from benchmarks.timing import heading, lead, line, race, summarise
+from benchmarks.peers import ITERATIONS, lloyd_rivals
+from benchmarks.timing import ceilings, heading, lead, line, race, repeated, summarise
 
 LIBRARIES = ("keenmeans", "scikit-learn", "intelex", "FAISS", "SuperKMeans")
 _SINGLE_CALLS = 200
 
 
 def lloyd(cases, rounds):
-    heading("25 iterations, seconds", "input", "rows", "k", *LIBRARIES, "lead")
+    operations, reading = ceilings()
+    print(f"\nCeilings: {operations / 1e9:.0f} GFLOP/s, and {reading / 1e9:.0f} GB/s")
+    heading("25 iterations, seconds", "input", "rows", "k", *LIBRARIES, "lead", "of the ceiling")
     leads = {}
     for name, rows, k in cases:
         times = race(lloyd_rivals(rows, starting_centres(rows, k)), rounds)
@@ -24,12 +27,14 @@ def lloyd(cases, rounds):
             min((t for rival, t in times.items() if rival.split("/")[0] == library), default="")
             for library in LIBRARIES
         ]
-        line(name, f"{len(rows):,}", k, *cells, f"{leads[name, k]:.1f}x")
+        plain = (ITERATIONS + 1) * max(2 * rows.size * k / operations, rows.nbytes / reading)
+        share = f"{plain / times['keenmeans']:.0%}"
+        line(name, f"{len(rows):,}", k, *cells, f"{leads[name, k]:.1f}x", share)
     summarise("Main cases", [leads[case] for case in MAIN_CASES if case in leads])
     summarise("All cases", list(leads.values()))
 
 
-def _fitted(kind, rows, centres):
+def fitted(kind, rows, centres):
     model = kind(len(centres), init=centres, n_init=1, max_iter=1).fit(rows[: 2 * len(centres)])
     model.cluster_centers_ = centres
     return model
@@ -44,7 +49,7 @@ def _seed_both(rows, k, rounds):
 
     times = race({library: seeding(library) for library in seeds}, rounds)
     ours, theirs = (
-        np.mean([_fitted(keenmeans.KMeans, rows, each).score(rows) for each in found[:rounds]])
+        np.mean([fitted(keenmeans.KMeans, rows, each).score(rows) for each in found[:rounds]])
         for found in seeds.values()
     )
     return times, ours / theirs
@@ -61,10 +66,8 @@ def seeding(cases, rounds):
 
 
 def _race_method(models, method, rows, calls, rounds):
-    def repeated(model):
-        return lambda: [getattr(model, method)(rows) for _ in range(calls)]
-
-    return race(dict(enumerate(map(repeated, models))), rounds)
+    rivals = {place: partial(getattr(model, method), rows) for place, model in enumerate(models)}
+    return race(repeated(rivals, calls), rounds)
 
 
 def predict(cases, rounds):
@@ -73,7 +76,7 @@ def predict(cases, rounds):
     for name, rows, k in cases:
         centres = keenmeans.KMeans(k, init=starting_centres(rows, k), max_iter=5).fit(rows)
         kinds = keenmeans.KMeans, sklearn.cluster.KMeans
-        models = [_fitted(kind, rows, centres.cluster_centers_) for kind in kinds]
+        models = [fitted(kind, rows, centres.cluster_centers_) for kind in kinds]
         many = _race_method(models, "predict", rows, 1, 2 * rounds)
         one = _race_method(models, "predict", rows[:1], _SINGLE_CALLS, rounds)
         others = [_race_method(models, method, rows, 1, rounds) for method in leads[2:]]

@@ -29,7 +29,7 @@ def _faiss(kind, rows, k, **start):
     model.assign(rows)
 
 
-def _superkmeans(rows, k, quantizer):
+def _superkmeans(rows, k, quantizer, threads):
     from superkmeans import SuperKMeans
 
     model = SuperKMeans(
@@ -41,15 +41,17 @@ def _superkmeans(rows, k, quantizer):
         sampling_fraction=1.0,
         max_points_per_cluster=len(rows),
         early_termination=False,
+        n_threads=threads or 0,
     )
     model.assign_training_points(rows, model.train(rows))
 
 
-def lloyd_rivals(rows, start):
-    """Keys are "library" or "library/setting". A library that is not installed is left out."""
+def lloyd_rivals(rows, start, threads=None):
+    """Keys are "library" or "library/setting". A library that is not installed is left out.
+    `threads` reaches those that threadpoolctl does not."""
     k, wide = len(start), rows.shape[1] >= _PRUNED_COLUMNS
     singles = rows.astype(np.float32, copy=False)  # all that FAISS and SuperKMeans take
-    rivals = {"keenmeans": estimator(keenmeans.KMeans, rows, start)}
+    rivals = {"keenmeans": estimator(keenmeans.KMeans, rows, start, n_threads=threads)}
     for algorithm in ("lloyd", "elkan"):
         rivals[f"scikit-learn/{algorithm}"] = estimator(
             sklearn.cluster.KMeans, rows, start, algorithm=algorithm
@@ -57,7 +59,7 @@ def lloyd_rivals(rows, start):
     if find_spec("sklearnex"):
         from sklearnex.cluster import KMeans
 
-        rivals["intelex"] = estimator(KMeans, rows, start)
+        rivals["intelex"] = estimator(KMeans, rows, start, n_jobs=threads)
     if find_spec("faiss"):
         import faiss
 
@@ -66,8 +68,8 @@ def lloyd_rivals(rows, start):
         if wide:
             rivals["FAISS/SuperKmeans"] = lambda: _faiss(faiss.SuperKmeans, singles, k)
     if find_spec("superkmeans") and wide:
-        rivals["SuperKMeans/f32"] = lambda: _superkmeans(singles, k, "f32")
-        rivals["SuperKMeans/sq8"] = lambda: _superkmeans(singles, k, "sq8")
+        rivals["SuperKMeans/f32"] = lambda: _superkmeans(singles, k, "f32", threads)
+        rivals["SuperKMeans/sq8"] = lambda: _superkmeans(singles, k, "sq8", threads)
     return rivals
 
 

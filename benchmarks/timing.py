@@ -3,6 +3,8 @@
 import time
 from statistics import geometric_mean
 
+import numpy as np
+
 _SETTLE = 0.15  # seconds for the last rival's threads to stop spinning
 _HOPELESS = 2  # a peer this many times slower than the best isn't run again
 
@@ -11,7 +13,7 @@ def settle():
     time.sleep(_SETTLE)
 
 
-def race(rivals, rounds):
+def race(rivals, rounds, pause=_SETTLE):
     """Each rival's best time. They take turns, so a slow spell on the machine falls on all.
 
     The first rival is ours. It is run once beforehand, which loads or compiles its kernels.
@@ -24,7 +26,7 @@ def race(rivals, rounds):
             peers = [seconds for peer, seconds in best.items() if peer != ours]
             if name in best and name != ours and best[name] > _HOPELESS * min(peers):
                 continue
-            settle()
+            time.sleep(pause)
             began = time.perf_counter()
             run()
             seconds = time.perf_counter() - began
@@ -32,10 +34,24 @@ def race(rivals, rounds):
     return best
 
 
+def repeated(rivals, times):
+    """For jobs so short that a processor would still be waking from its pause."""
+    return {name: lambda run=run: [run() for _ in range(times)] for name, run in rivals.items()}
+
+
 def lead(times):
     """How many times faster the first rival is than the fastest of the others."""
     ours, *peers = times.values()
     return min(peers) / ours
+
+
+def ceilings():
+    """The machine's float32 operations in a matrix product, and bytes read, each a second."""
+    square, long = np.ones((3000, 3000), np.float32), np.ones((8192, 16384), np.float32)
+    product, reading = (
+        race({0: run}, 3)[0] for run in (lambda: square @ square, lambda: long @ long[0])
+    )
+    return 2 * len(square) ** 3 / product, long.nbytes / reading
 
 
 def heading(title, *columns):

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from PIL import Image
 
 from tests.processes import ROOT, python
 
@@ -30,3 +31,24 @@ def test_the_tutorial_shows_what_its_script_makes(tmp_path):
     )
     assert len(made) == 16
     assert made == pytest.approx(shown, abs=0.5)
+
+
+def test_the_palette_example(tmp_path):
+    printed = python(ROOT / "examples" / "palette.py", tmp_path / "out.png")
+    with Image.open(tmp_path / "out.png") as picture:
+        assert len(picture.getcolors()) == printed.count("#") == 16
+    assert float(re.search(r"error: ([\d.]+)", printed)[1]) < 11
+
+
+def test_the_topics_example(tmp_path):
+    assert python(ROOT / "examples" / "topics.py").count("texts:") == 12
+    texts = (
+        "rain and wind",
+        "wind, rain, snow",
+        "snow then rain",
+        "goal scored",
+        "scored a late goal",
+    )
+    (tmp_path / "t.txt").write_text("\n".join(texts))
+    printed = python(ROOT / "examples" / "topics.py", tmp_path / "t.txt", 2)
+    assert "3 texts: rain" in printed and re.search("2 texts: (goal|scored)", printed)

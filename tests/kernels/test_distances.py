@@ -8,7 +8,14 @@ from tests import oracle, samples
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("kind", samples.KINDS)
 def test_distances_are_accurate_to_their_precision(kind, dtype, random):
-    for count, columns, k in [(1, 1, 1), (13, 3, 9), (50, 17, 16), (71, 40, 70)]:
+    for count, columns, k in [
+        (1, 1, 1),
+        (13, 3, 9),
+        (50, 17, 16),
+        (71, 40, 70),
+        (9, 47, 1),
+        (20, 200, 5),
+    ]:
         rows = kind(random, count, columns).astype(dtype)
         table = as_points(rows).distances(rows[:k])
         assert table.dtype == dtype

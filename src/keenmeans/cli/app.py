@@ -10,7 +10,7 @@ from keenmeans.cli.exploring import choose_k, compare, generate
 from keenmeans.cli.printing import printable
 from keenmeans.cli.segments import fit, predict
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(pretty_exceptions_enable=False)
 
 _EXAMPLES: dict[Any, str] = {
     fit: "fit customers.csv --out labelled.csv --report report.html --model segments.keen",

@@ -12,7 +12,7 @@ from keenmeans.tables.model import Fitted
 
 def rehearse(fitted: Fitted) -> None:
     """The first rows are many and wide, their seeds tie, and they leave a cluster empty. The
-    others take each kind of refinement, and the choice of k."""
+    others take each kind of refinement, the distances from wide rows, and the choice of k."""
     random, metric = np.random.RandomState(0), fitted.model.summary.metric
     dtype = np.dtype(fitted.model.summary.dtype)
     tied = np.eye(16, dtype=dtype)[np.arange(1024) % 4]
@@ -21,4 +21,5 @@ def rehearse(fitted: Fitted) -> None:
     ]
     for rows in tied, *varied:
         fit(as_points(rows, metric=metric), Settings(5), random, Observer())
+    as_points(np.eye(16)).distances(np.eye(2, 16))
     choose(as_points(varied[2][:50, :2], metric=metric), 12, random, Observer())

@@ -3,13 +3,18 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from keenmeans.arrays import Array, Doubles
+from keenmeans.kernels.codes import CHUNK, chunk_of
 from keenmeans.kernels.rows import Rows, exact_square, scale_of, square_to, value_at
 from keenmeans.simd.compiler import kernel
-from keenmeans.simd.memory import load, store
+from keenmeans.simd.memory import load, prefetch_line, store
 from keenmeans.simd.tiles import LANES, PANEL, squared_differences
-from keenmeans.simd.vectors import bits, lowest_bit, sqrt
+from keenmeans.simd.vectors import bits, convert, fma, lowest_bit, splat, sqrt, total
 from keenmeans.simd.views import bundle
+
+_LEAD = 1024  # values between those being read and those being fetched
 
 
 @bundle
@@ -55,6 +60,43 @@ def fill_table(rows: Rows, table: Table, start: int, stop: int) -> None:
                         tiny &= tiny - 1
                         square = square_to(rows, first + i, table, near)
                         out[near] = math.sqrt(square) / rows.frame.scale
+
+
+@bundle
+class SlimTable(NamedTuple):
+    """For a few centres and many columns, which then lie across the lanes."""
+
+    exact: Doubles
+    scale: float
+    tiny: float
+    lines: Array  # the centres times `scale`, padded with zeros to whole chunks and pairs
+    line: Array  # room for a row
+    out: Array
+
+
+@kernel
+def fill_slim_table(rows: Rows, table: SlimTable, start: int, stop: int) -> None:
+    k, line = len(table.exact), table.line
+    for row in range(start, stop):
+        values, scale = (
+            rows.values[row],
+            scale_of(rows.frame, row) * (table.scale / rows.frame.scale),
+        )
+        for j in range(0, len(line), CHUNK):
+            prefetch_line(values, j + _LEAD)
+            store(line, j, convert(convert(chunk_of(values, j), np.float64) * scale, line))
+        for first in range(0, k, 2):
+            ones = others = convert(splat(0.0, CHUNK), line)
+            for j in range(0, len(line), CHUNK):
+                gaps = load(line, j, CHUNK) - load(table.lines[first], j, CHUNK)
+                next_gaps = load(line, j, CHUNK) - load(table.lines[first + 1], j, CHUNK)
+                ones, others = fma(gaps, gaps, ones), fma(next_gaps, next_gaps, others)
+            squares = total(ones), total(others)
+            for centre in range(first, min(first + 2, k)):
+                table.out[row, centre] = math.sqrt(squares[centre - first]) * (1 / table.scale)
+                if squares[centre - first] < table.tiny:
+                    square = square_to(rows, row, table, centre)
+                    table.out[row, centre] = math.sqrt(square) / rows.frame.scale
 
 
 @bundle

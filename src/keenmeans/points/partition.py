@@ -109,7 +109,10 @@ class MemoryPartition(ABC):
         return labels
 
     def _numbered(self) -> Ints:
-        labeller, labels = self._labeller, np.empty(self._frame.n_rows, np.int32)
+        labeller, count = self._labeller, self._frame.n_rows
+        if count > PART and (np.diff(labeller.ranks) > 0).all():
+            return labeller.labels[:count].copy()
+        labels = np.empty(count, np.int32)
 
         def translate(_: int, start: int, stop: int) -> None:
             for first in range(start, stop, PART):  # NumPy widens the indices to int64

@@ -10,9 +10,8 @@ from keenmeans.points.frame import round_up
 
 _LEAST_WORK = 384  # products per row in a group, for them to outweigh gathering the row
 _ALWAYS_ENOUGH = 60  # centres: with few columns, a score costs more than its products
-_ROOM_PER_CENTRE = (
-    2400  # bytes for marks and scores in two threads, which come out of the same room
-)
+_ROOM_PER_CENTRE = 2400  # bytes for two threads' marks and scores, out of the same room
+_BOUNDS_PER_CENTRE = 250  # are always allowed, which matters with few rows to a centre
 _MOST_CHARGED = 4096  # with more centres, bounds are worth more than that room
 _MOST_GROUPS = 128
 _HEAVY_TAIL = 2  # the 95th percentile of squared distances from the middle, over their median
@@ -25,9 +24,8 @@ def choose_group_size(scorer: Scorer, centres: int) -> int:
     affordable = (3 if len(scorer.rows.frame.weights) else 5) + row_bytes // 8
     if scorer.method == SCREEN:  # whose codes take much of the room
         affordable = 2 + max(row_bytes // 24, scorer.columns // 12)
-    affordable = max(
-        1, affordable - round(min(centres, _MOST_CHARGED) * _ROOM_PER_CENTRE / (4 * scorer.count))
-    )
+    affordable -= round(min(centres, _MOST_CHARGED) * _ROOM_PER_CENTRE / (4 * scorer.count))
+    affordable = max(1, affordable, centres * _BOUNDS_PER_CENTRE // scorer.count)
     return group_size_within(affordable, scorer.depth, centres)
 
 

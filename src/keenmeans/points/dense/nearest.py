@@ -6,6 +6,7 @@ from keenmeans.arrays import Array, Ints
 from keenmeans.kernels.assign import SPAN, WORD, Block, assign_rows
 from keenmeans.kernels.bounds import MOVE_TERMS, Bounds, note_moves
 from keenmeans.kernels.centres import (
+    BIAS,
     NARROW,
     OUT_OF_RANGE,
     ROUND_DOWN,
@@ -19,12 +20,13 @@ from keenmeans.points.dense.scoring import Scorer
 from keenmeans.points.frame import round_up
 from keenmeans.points.labelled import find_distances
 from keenmeans.simd.threads import spread
-from keenmeans.simd.tiles import TILE
+from keenmeans.simd.tiles import PANEL, TILE
 
 _BLOCK = 4096  # enough rows that the few which need a group still fill its tiles
 _ROWS_PER_NEIGHBOUR = 1000  # with fewer rows to a centre, distances among centres don't pay
 _NEIGHBOUR_COST = 1e8  # the most cycles for those, which one thread spends
 _FEW_JUMPS, _MANY_CENTRES = 8, 256
+_FEW_ROWS = 2000  # are settled sooner than equal centres are found
 _BOUND_COST = 6
 _SCORES_PER_GATHER = 32
 _SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
@@ -105,9 +107,36 @@ class Nearest:
         self.centres.drifts[positions] = 0
 
     def assign(self) -> None:
-        while not self._pass_over_rows():
+        twins = self._twins() if self._afresh and self._scorer.count > _FEW_ROWS else []
+        values = self.centres.values
+        while True:
+            if twins:
+                self._hide(np.array(twins))
+            if self._pass_over_rows():
+                break
             self._scorer.sharpen()
-            self._start_afresh(self.centres.values)
+            self._start_afresh(values)
+        if twins:
+            self.bounds.lower[:] = 0
+            self.place(values, -1.0)
+
+    def _hide(self, positions: Array) -> None:
+        """From the scores. Any row that still marks one is settled by the true centres."""
+        self.centres.terms[positions, BIAS] = np.inf
+        if self._scorer.method == NARROW:
+            self.centres.panels[positions // PANEL, 0, positions % PANEL] = np.inf
+
+    def _twins(self) -> list[int]:
+        """The centres that equal one with a lower number. They can't win, and every row near them
+        would be a tie to settle."""
+        if len(set(self.centres.exact.sum(1).tolist())) == self._k:
+            return []
+        seen, twins = set[bytes](), []
+        for position in self.ranks.argsort().tolist():
+            if (key := self.centres.exact[position].tobytes()) in seen:
+                twins.append(position)
+            seen.add(key)
+        return twins
 
     def note_moves(self, rows: int) -> None:
         """Tell the bounds of the centres' moves, in as much detail as so many rows repay."""

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.kernels.centres import OUT_OF_RANGE
 from keenmeans.kernels.codes import CHUNK
 from keenmeans.kernels.distances import Query, nearest_centre
-from keenmeans.kernels.recheck import NOT_FINITE
 from keenmeans.kernels.rows import Frame, Rows
 from keenmeans.points.dense.coverage import DenseCoverage
 from keenmeans.points.dense.grouping import choose_group_size
@@ -52,21 +52,20 @@ class DensePoints(MemoryPoints):
         return self._partition(self._scorer, centres)
 
     def _nearest(self, centres: Array) -> Ints:
-        count = len(self.matrix)
-        if count <= _FEW_ROWS and not self.cosine:
+        if len(self.matrix) <= _FEW_ROWS and not self.cosine:
             scale = exact_scale(max(self._peak(), peak_of(centres, FITTED)))
             rows = np.multiply(self.matrix, scale, dtype=np.float64)
             return np.array([nearest_centre(Query(centres, row, scale)) for row in rows], np.int32)
-        # Scaling by the centres alone saves a pass over float rows. One that is not finite, or too
-        # large for that scale, shows itself when exact distances are compared: so with two centres.
-        hopeful = len(centres) > 1 and self.matrix.dtype.kind == "f" and not self.cosine
-        if hopeful and (peak := peak_of(centres, FITTED)):
-            labels = self._assigned(self._plain_frame(peak), centres).labels[:count]
-            if labels.min() != NOT_FINITE:
-                return labels
         return super()._nearest(centres)
 
     def _labelled(self, centres: Array, handicaps: Doubles | None) -> Nearest:
+        # Scaling by the centres alone saves a pass over float rows. One that is not finite, or too
+        # large for that scale, shows itself in its bound on the distance.
+        hopeful = self.matrix.dtype.kind == "f" and not self.cosine and handicaps is None
+        if hopeful and len(centres) > 1 and (peak := peak_of(centres, FITTED)):
+            nearest = self._assigned(self._plain_frame(peak), centres)
+            if nearest.upper.max() < OUT_OF_RANGE**0.5:
+                return nearest
         frame = self._frame_beside(centres)
         if handicaps is None:
             return self._assigned(frame, centres)
