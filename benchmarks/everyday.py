@@ -46,10 +46,8 @@ def _fits(rows, k, random):
     yield "weights", "the same", *pair({}, {}, sample_weight=random.random(len(rows)))
     wide = sparse.random_array((len(rows), 5000), density=0.003, format="csr", rng=random)
     yield "sparse rows", "the same", *pair({"max_iter": 25}, {"max_iter": 25}, wide)
-    cosine, euclidean = (
-        keenmeans.KMeans(k, metric="cosine", random_state=0),
-        theirs.KMeans(k, random_state=0),
-    )
+    cosine = keenmeans.KMeans(k, metric="cosine", random_state=0)
+    euclidean = theirs.KMeans(k, random_state=0)
     yield (
         "cosine",
         "normalize, fit",

@@ -53,11 +53,9 @@ def plain(rows, centres):
 def check_contract(rows, start):
     """Returns the iterations that the fit took."""
     model, again = ours(rows, start), ours(rows, start)
-    labels, centres, step = (
-        model.labels_,
-        model.cluster_centers_.double(),
-        1 + len(rows) // _CHECKED,
-    )
+    labels = model.labels_
+    centres = model.cluster_centers_.double()
+    step = 1 + len(rows) // _CHECKED
     direct = "donot_use_mm_for_euclid_dist"
     table = torch.cdist(rows[::step].double(), centres, compute_mode=direct)
     own = table.gather(1, labels[::step, None].long())[:, 0]

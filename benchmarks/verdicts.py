@@ -37,10 +37,8 @@ def findings(folder, rounds):
         true = np.array([rows[labels == label].mean(0) for label in np.unique(labels)])
         for seed, options in enumerate(_FITS * (rounds if "public" in family else 1)):
             model = KMeans(len(true), random_state=seed, **options).fit(rows)
-            kinds, misses = (
-                _kinds(rows, model.labels_),
-                centroid_index(model.cluster_centers_, true),
-            )
+            kinds = _kinds(rows, model.labels_)
+            misses = centroid_index(model.cluster_centers_, true)
             case = f"{family}, {'a true cluster missed' if misses else 'right'}"
             faults[case].append(bool(kinds & {"merged", "split"}))
             shape[family].append("shape" in kinds)

@@ -129,10 +129,8 @@ def has_gainful_cycle(table, labels, fewest, most):
     extras = table - table[np.arange(len(table)), labels, None] + 1e-11 * table
     arcs = np.full((k + 1, k + 1), np.inf)
     arcs[:k, :k] = [extras[labels == c].min(0) for c in range(k)]
-    arcs[:k, k], arcs[k, :k] = (
-        np.where(sizes < most, 0, np.inf),
-        np.where(sizes > fewest, 0, np.inf),
-    )
+    arcs[:k, k] = np.where(sizes < most, 0, np.inf)
+    arcs[k, :k] = np.where(sizes > fewest, 0, np.inf)
     for via in range(k + 1):
         arcs = np.minimum(arcs, arcs[:, via, None] + arcs[via])
     return bool((arcs.diagonal() < 0).any())

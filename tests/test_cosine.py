@@ -17,10 +17,8 @@ def spherical(k, **options):
 @pytest.mark.parametrize("kind", samples.KINDS)
 def test_the_contract(kind, dtype, form, random):
     for columns, init in [(3, "k-means++"), (11, "farthest"), (150, "random")]:
-        given, weights = (
-            form(kind(random, 400, columns).astype(dtype)),
-            random.integers(4, size=400),
-        )
+        given = form(kind(random, 400, columns).astype(dtype))
+        weights = random.integers(4, size=400)
         model = spherical(5, init=init, n_init=1).fit(given, sample_weight=weights)
         oracle.assert_cosine_contract(model, given, weights)
         assert model.score(given, sample_weight=weights) == pytest.approx(-model.inertia_, 1e-10)

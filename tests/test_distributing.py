@@ -37,10 +37,8 @@ def fitted(rows, weights=None):
 
 def check_like_memory(weights=None):
     rows = da.from_array(ROWS, UNEVEN)
-    model, expected = (
-        fitted(rows, weights),
-        fitted(ROWS, None if weights is None else np.asarray(weights)),
-    )
+    model = fitted(rows, weights)
+    expected = fitted(ROWS, None if weights is None else np.asarray(weights))
     for labels in model.labels_, model.predict(rows):
         assert isinstance(labels, da.Array)
         np.testing.assert_array_equal(labels.compute(), expected.labels_)

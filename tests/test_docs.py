@@ -18,10 +18,8 @@ def test_examples_run_and_links_lead_somewhere(page):
 
 
 def test_the_tutorial_shows_what_its_script_makes(tmp_path):
-    printed, page = (
-        python(ROOT / "examples" / "tutorial.py", tmp_path),
-        ROOT / "docs" / "tutorial.md",
-    )
+    printed = python(ROOT / "examples" / "tutorial.py", tmp_path)
+    page = ROOT / "docs" / "tutorial.md"
     assert {path.name for path in tmp_path.iterdir()} == {
         path.name for path in (ROOT / "docs" / "tutorial").iterdir()
     }

@@ -130,11 +130,9 @@ def sound_file(suffix, folder):
     [".csv", ".txt", ".csv.gz", ".jsonl", ".json", ".xlsx", ".parquet", ".arrow", ".npy", ".fvecs"],
 )
 def test_a_damaged_table(suffix, seed, tmp_path):
-    random, sound, path = (
-        np.random.default_rng(seed),
-        sound_file(suffix, tmp_path),
-        tmp_path / f"t{suffix}",
-    )
+    random = np.random.default_rng(seed)
+    sound = sound_file(suffix, tmp_path)
+    path = tmp_path / f"t{suffix}"
     path.write_bytes(sound)
     assert len(segment(path, 2).labels) == FRAME.height
     for turn in range(TRIES):

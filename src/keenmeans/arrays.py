@@ -18,3 +18,10 @@ def sums_by_label(labels: Array, values: Array, k: int = 0) -> Doubles:
 def by_label(labels: Array) -> Array:
     """A stable order. NumPy sorts narrow integers in linear time."""
     return np.argsort(labels.astype(np.min_scalar_type(labels.max(initial=0))), kind="stable")
+
+
+def stratified(labels: Array, quotas: Array, random: np.random.RandomState) -> Array:
+    """The numbers of as many random rows of each cluster as its quota, or of all that it has."""
+    order, sizes = random.permutation(len(labels)), np.bincount(labels)
+    order = order[by_label(labels[order])]
+    return np.sort(order[np.arange(len(order)) < (sizes.cumsum() - sizes + quotas).repeat(sizes)])

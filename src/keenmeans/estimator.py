@@ -181,10 +181,8 @@ class KMeans(CentresBase):
         path, seed = self.checkpoint, self.random_state
         checkpoint = Checkpoint(Path(path), points, settings, seed, random) if path else None
         result = fit(points, settings, random, observer, checkpoint)
-        self.cluster_centers_, self.labels_ = (
-            self._like(X, result.centres),
-            self._like(X, result.labels),
-        )
+        self.cluster_centers_ = self._like(X, result.centres)
+        self.labels_ = self._like(X, result.labels)
         self.inertia_, self.history_ = result.inertia, list(result.history)
         self.n_iter_, self._n_features_out = len(result.history), len(result.centres)
         self.n_clusters_, rule = len(result.centres), result.rule

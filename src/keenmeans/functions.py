@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from keenmeans.algorithms.fit import check_enough_rows
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.seeding import greedy_plus_plus
 from keenmeans.algorithms.settings import check_count
+from keenmeans.algorithms.starting import check_enough_rows
 from keenmeans.arrays import Array
 from keenmeans.estimator import KMeans
 from keenmeans.inputs import as_array, as_points

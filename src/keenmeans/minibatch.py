@@ -7,11 +7,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
-from keenmeans.algorithms.fit import check_enough_rows, fit
+from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.numbering import order_like
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.seeding import summary_of
 from keenmeans.algorithms.settings import Settings, check_count
+from keenmeans.algorithms.starting import check_enough_rows
 from keenmeans.algorithms.stream import Stream
 from keenmeans.arrays import Array
 from keenmeans.centres_base import CentresBase, Held, as_start
@@ -139,10 +140,8 @@ class MiniBatchKMeans(CentresBase):
         if self._is_large(points):
             points = summary_of(points, self._size, self.n_clusters, self._random)
         self._stream.add(points)
-        self._earlier, self.n_steps_ = (
-            vars(self).get("cluster_centers_", self._earlier),
-            self.n_steps_ + 1,
-        )
+        self._earlier = vars(self).get("cluster_centers_", self._earlier)
+        self.n_steps_ = self.n_steps_ + 1
         for name in (*_FROM_THE_SUMMARY, *_OF_THE_BATCH):
             self.__dict__.pop(name, None)
 
@@ -160,10 +159,8 @@ class MiniBatchKMeans(CentresBase):
 
     def _label(self, points: Any) -> None:
         if self.compute_labels:
-            self.labels_, self.inertia_ = (
-                points.nearest(self.cluster_centers_),
-                points.error(self.cluster_centers_),
-            )
+            self.labels_ = points.nearest(self.cluster_centers_)
+            self.inertia_ = points.error(self.cluster_centers_)
 
     def __getattr__(self, name: str) -> Any:
         """Results are made when they are first asked for."""

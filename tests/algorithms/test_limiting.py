@@ -27,10 +27,8 @@ def test_the_assignment_is_that_of_linear_programming(seed):
     k, columns = int(random.integers(1, 12)), random.choice([1, 2, 5, 20])
     count = int(random.integers(k, 200))
     rows = (samples.blobs, samples.ties, samples.noise)[seed % 3](random, count, columns)
-    fewest, most = (
-        random.integers(1, count // k + 1),
-        random.integers(-(-count // k), 2 * count // k + 1),
-    )
+    fewest = random.integers(1, count // k + 1)
+    most = random.integers(-(-count // k), 2 * count // k + 1)
     limits = [{"size_min": fewest}, {"size_max": most}, {"size_min": fewest, "size_max": most}][
         seed // 3 % 3
     ]

@@ -250,3 +250,14 @@ def test_size_limits_and_trimming(command):
     assert "Trimmed, and labelled -1: 6 rows" in command("fit p.csv --trim 0.02 --model m.keen")[1]
     facts = json.loads(command("predict m.keen p.csv --json")[1])
     assert (facts["trimmed"], facts["unassigned"], sum(facts["sizes"])) == (6, 2, 336)
+
+
+def test_the_shell_completes_options(command, monkeypatch):
+    asked = {
+        "_KEENMEANS_COMPLETE": "complete_bash",
+        "COMP_WORDS": "keenmeans fit --size",
+        "COMP_CWORD": "2",
+    }
+    for name, value in asked.items():
+        monkeypatch.setenv(name, value)
+    assert command("")[1].split() == ["--size-min", "--size-max"]

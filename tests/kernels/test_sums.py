@@ -17,11 +17,9 @@ def test_sums_kept_by_moves_match_sums_from_scratch(columns, dtype, eager_thread
     assigned, before = as_points(rows, weights).partition(rows[:5]), -1
     for step in range(4):
         centres = rows[step : step + 5]
-        moved, labels, update = (
-            assign_to(assigned, centres),
-            assigned.labels(),
-            assigned.move_to_means(),
-        )
+        moved = assign_to(assigned, centres)
+        labels = assigned.labels()
+        update = assigned.move_to_means()
         means = oracle.means(rows, labels, 5, weights)
         errors = np.bincount(labels, weights * ((rows - means[labels]) ** 2).sum(1))
         assert moved == np.count_nonzero((labels != before) & (weights > 0))

@@ -94,10 +94,8 @@ def test_a_sorted_file_clusters_as_well_as_a_shuffled_one_within_its_memory(tmp_
         0, random.normal(size=(30, 64)) * np.c_[[*[3] * 29, 6]], sizes, 1.0, np.float16
     )
     np.save(tmp_path / "rows.npy", rows[groups.argsort()])
-    mapped, model = (
-        np.load(tmp_path / "rows.npy", "r"),
-        KMeans(30, max_memory="12MB", random_state=0),
-    )
+    mapped = np.load(tmp_path / "rows.npy", "r")
+    model = KMeans(30, max_memory="12MB", random_state=0)
     model.fit(mapped)
     tracemalloc.start()
     model.fit(mapped)

@@ -69,10 +69,8 @@ def test_numbers_are_standardised_whatever_their_size(random):
 
 
 def test_only_strong_skew_is_compressed(random):
-    tail, groups = (
-        random.lognormal(0, 1.5, 900),
-        random.normal(size=900) + 12 * (np.arange(900) < 100),
-    )
+    tail = random.lognormal(0, 1.5, 900)
+    groups = random.normal(size=900) + 12 * (np.arange(900) < 100)
     outlier = np.r_[random.normal(size=899), 80]
     result = prepared({"right": tail, "left": -tail, "groups": groups, "outlier": outlier})
     assert [each.compressed for each in result.preparation.amounts] == [True, True, False, False]
@@ -153,10 +151,8 @@ def test_every_decision_can_be_overridden():
 def test_weighted_rows_count_as_repeats(random):
     frame = customers()[0].with_columns(w=random.integers(4, size=120))
     repeated = frame[np.arange(120).repeat(frame["w"])].drop("w")
-    weighted, plain = (
-        segment(frame, 3, weight="w", scale="none"),
-        segment(repeated, 3, scale="none"),
-    )
+    weighted = segment(frame, 3, weight="w", scale="none")
+    plain = segment(repeated, 3, scale="none")
     np.testing.assert_array_equal(weighted.labels.repeat(frame["w"]), plain.labels)
     means = (each.profile.centres.filter(column="balance").row(0)[1:] for each in (weighted, plain))
     np.testing.assert_allclose(*means)

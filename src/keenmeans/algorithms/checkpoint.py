@@ -104,10 +104,8 @@ class Checkpoint:
             "moved": progress.moved,
             "history": list(progress.history),
         }
-        self._centres[step : step + 1], self._descents[step : step + 1] = (
-            [progress.centres],
-            [saved],
-        )
+        self._centres[step : step + 1] = [progress.centres]
+        self._descents[step : step + 1] = [saved]
         if time.monotonic() >= self._due or not progress.history:
             self._write()
 

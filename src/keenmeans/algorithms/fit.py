@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from keenmeans.algorithms.checkpoint import Checkpoint
-from keenmeans.algorithms.hierarchy import hierarchical
 from keenmeans.algorithms.incumbent import Incumbent
 from keenmeans.algorithms.limiting import as_limits, best_start, limited
 from keenmeans.algorithms.refinement import EFFORTS, Effort, refine, solve_line
 from keenmeans.algorithms.results import Observer, Result
-from keenmeans.algorithms.seeding import SEEDERS, rough_summary
+from keenmeans.algorithms.seeding import rough_summary
 from keenmeans.algorithms.settings import NO_RULES, Settings
+from keenmeans.algorithms.starting import check_enough_rows, given_centres, starting_centres
 from keenmeans.algorithms.trimming import likely_inliers, refine_trimmed, trimmed
 from keenmeans.arrays import Array
 from keenmeans.points.blocks.points import BlockPoints
@@ -23,11 +23,6 @@ from keenmeans.points.protocol import AnyPoints, Points
 from keenmeans.points.ruled.balancing import Limits
 
 _FEWEST_ROWS_EACH, _ROWS_EACH, _LEAST_SUMMARY = 8, 256, 50_000
-
-
-def check_enough_rows(points: AnyPoints, k: int) -> None:
-    if k > points.shape[0]:
-        raise ValueError(f"n_samples={points.shape[0]} should be >= n_clusters={k}.")
 
 
 def fit(
@@ -126,7 +121,7 @@ def _limited_start(
 ) -> Array:
     """The best fit without limits, if it keeps them; or else what a sample makes of the fits."""
     if settings.given_start and not settings.efforts(converged=True):
-        return _given_centres(points, settings, random)
+        return given_centres(points, settings, random)
     plain, k = replace(settings, n_init=1, refine="none", rules=NO_RULES), settings.n_clusters
     best, starts = None, []
     for _ in range(settings.starts):
@@ -166,38 +161,10 @@ def _from_summary(
         )
         centres, converged = points.as_centres(start.centres), start.converged
     else:
-        centres = _given_centres(points, settings, random)
+        centres = given_centres(points, settings, random)
     if efforts := settings.efforts(converged):
         summary = block_summary(points, k, random, centres)
         refining = replace(settings, init=centres, refine=efforts[-1])
         centres = points.as_centres(fit(summary, refining, random, observer).centres)
     observer.started(1, 1)
     return centres
-
-
-def starting_centres(
-    points: Points, settings: Settings, random: np.random.RandomState, observer: Observer
-) -> Array:
-    init, k = settings.init, settings.n_clusters
-    check_enough_rows(points, k)
-    if not isinstance(init, str):
-        return _given_centres(points, settings, random)
-    if init == "hierarchical":
-        return hierarchical(points, k, random)
-    return points.take(SEEDERS[init](points, k, random, observer))
-
-
-def _given_centres(points: AnyPoints, settings: Settings, random: np.random.RandomState) -> Array:
-    init, k = settings.init, settings.n_clusters
-    given = np.asarray(init(k, random) if callable(init) else init)
-    if given.shape != (k, points.shape[1]):
-        need = (
-            f"clusters {k}"
-            if given.shape[:1] != (k,)
-            else f"features of the data {points.shape[1]}"
-        )
-        raise ValueError(
-            f"The shape of the initial centers {given.shape} does not match the number of {need}. "
-            "Check init."
-        )
-    return points.as_centres(given)

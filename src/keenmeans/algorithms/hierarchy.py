@@ -55,9 +55,8 @@ def _split(points: Points, k: int, random: np.random.RandomState) -> Array:
     order = order if weights is None else order[weights[order] > 0]
     sizes = np.bincount(labels[order], minlength=count)
     members = np.split(order, sizes.cumsum()[:-1])
-    far = (
-        np.quantile(distances[order], _NOT_FAR, method="lower") or 1
-    )  # a far row needs just one centre
+    # A far row needs just one centre.
+    far = np.quantile(distances[order], _NOT_FAR, method="lower") or 1
     squares = np.square(distances.clip(0, far) / far) * (1 if weights is None else weights)
     shares = _apportion(k, sums_by_label(labels, squares, count), sizes)
     if shares.max() == k:  # the rows don't part

@@ -41,10 +41,8 @@ class Incumbent:
     def _descent(self, centres: Array) -> tuple[Descent, Callable[[], None] | None]:
         """The next one, from where it had got to if it was killed; and a way to save it."""
         checkpoint, step = self._checkpoint, self._descents
-        saved, self._descents = (
-            checkpoint.recall(step) if checkpoint and checkpoint.has(step) else None,
-            step + 1,
-        )
+        saved = checkpoint.recall(step) if checkpoint and checkpoint.has(step) else None
+        self._descents = step + 1
         descent = Descent(
             self._points, saved.centres if saved else centres, self._settings, self._observer
         )

@@ -9,7 +9,7 @@ from keenmeans.algorithms.breathing import beside
 from keenmeans.algorithms.lloyd import hasty_descent
 from keenmeans.algorithms.refinement import EFFORTS, Effort
 from keenmeans.algorithms.settings import Settings
-from keenmeans.arrays import Array, Doubles, by_label
+from keenmeans.arrays import Array, Doubles, stratified
 from keenmeans.points.dense.points import DensePoints
 from keenmeans.points.protocol import Measures
 from keenmeans.points.ruled.balancing import Limits
@@ -68,11 +68,9 @@ def _even_sample(
     """The same share of each cluster, and a row of even the smallest, under limits to scale."""
     if len(labels) < 2 * size:
         return limited(points, limits)
-    order = random.permutation(len(labels))
-    order, sizes = order[by_label(labels[order])], np.bincount(labels)
-    places = np.arange(size) * len(labels) // size
-    rows = order[np.union1d(places, (sizes.cumsum() - sizes)[sizes > 0])]
-    some = DensePoints(points.matrix[np.sort(rows)], None, points.cosine, points.threads)
+    quotas = np.diff(np.bincount(labels).cumsum() * size // len(labels), prepend=0)
+    rows = stratified(labels, quotas.clip(1), random)
+    some = DensePoints(points.matrix[rows], None, points.cosine, points.threads)
     return limited(some, limits.scaled(len(labels), len(rows), k))
 
 

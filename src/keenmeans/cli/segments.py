@@ -9,6 +9,8 @@ from typer import Argument, Option
 from keenmeans.cli import options as o
 from keenmeans.cli.printing import print_json, say, warn
 
+_PASSED_ON = "match", "metric", "init", "refine", "max_iter", "max_memory", "checkpoint", "device"
+
 
 def _connected(address: str | None) -> AbstractContextManager[object]:
     if address is None:
@@ -73,22 +75,7 @@ def fit(
     missing: o.Missing = None,
 ) -> None:
     """Find the segments in a table, explain them, and say how good they are."""
-    given = o.among(
-        (
-            *o.READING,
-            *o.RECIPE,
-            *o.RULES,
-            "match",
-            "metric",
-            "init",
-            "refine",
-            "max_iter",
-            "max_memory",
-            "checkpoint",
-            "device",
-        ),
-        locals(),
-    )
+    given = o.among((*o.READING, *o.RECIPE, *o.RULES, *_PASSED_ON), locals())
     from keenmeans.cli.progress import show_progress
     from keenmeans.cli.rehearsing import rehearse
     from keenmeans.cli.summary import as_facts, print_summary

@@ -24,11 +24,9 @@ _STOPS = {
 
 
 def as_facts(fitted: Fitted) -> dict[str, Any]:
-    summary, profile, preparation = (
-        fitted.model.summary,
-        fitted.model.profile,
-        fitted.model.preparation,
-    )
+    summary = fitted.model.summary
+    profile = fitted.model.profile
+    preparation = fitted.model.preparation
     used = [each.column for each in preparation.decisions if each.part == "forms"]
     means = {line.column: line.values for line in profile.lines if line.level is None}
     segments = [
@@ -102,10 +100,8 @@ def print_summary(model: Model, written: list[Path], exemplars: bool) -> None:
         *decision_lines(model.preparation),
         *_gaps(summary.imputed, summary.unassigned),
     )
-    rows, parts = (
-        summary.rows - summary.unassigned - summary.trimmed,
-        profile.parts[:_MOST_SEGMENTS],
-    )
+    rows = summary.rows - summary.unassigned - summary.trimmed
+    parts = profile.parts[:_MOST_SEGMENTS]
     cosine = ", by cosine" * (summary.metric == "cosine")
     say("", f"{counted(k, 'segment')} of {counted(rows, 'row')}{cosine}", style="bold")
     columns = _sizes(profile, [part.size for part in profile.parts])

@@ -59,10 +59,8 @@ def list_doubtful(
     rows = tl.program_id(0) * ROWS + tl.arange(0, ROWS)
     real = rows < count
     terms = moves + tl.load(labels + rows, real, 0) * MOVE_TERMS
-    high, low = (
-        (tl.load(upper + rows, real, 0) + tl.load(terms)) * _UP,
-        tl.load(lower + rows, real, 0),
-    )
+    high = (tl.load(upper + rows, real, 0) + tl.load(terms)) * _UP
+    low = tl.load(lower + rows, real, 0)
     nearby = tl.minimum(low - tl.load(terms + 2), tl.load(terms + 3) - high)
     low = tl.maximum(tl.maximum(low - tl.load(terms + 1), nearby), 0) * _DOWN
     tl.debug_barrier()  # several threads may read a bound that one of them writes
@@ -70,10 +68,8 @@ def list_doubtful(
     tl.store(lower + rows, low, real)
     doubtful = real & (low <= high)
     if tl.sum(doubtful.to(tl.int32)) > 0:
-        places, scales = (
-            append(lengths + DOUBTFUL, doubtful),
-            tl.load(factors + rows * factor_step, real, 0),
-        )
+        places = append(lengths + DOUBTFUL, doubtful)
+        scales = tl.load(factors + rows * factor_step, real, 0)
         squares = tl.zeros([ROWS], tl.float32)
         for first in range(0, COLUMNS, SPAN):
             columns = first + tl.arange(0, SPAN)

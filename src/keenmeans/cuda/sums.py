@@ -87,10 +87,8 @@ def count_moves(
         joins = start + tl.arange(0, ROWS) < count
         rows = tl.load(listed + start + tl.arange(0, ROWS), joins, 0)
         new, old = tl.load(labels + rows), tl.load(counted + rows)
-        masses, scales = (
-            tl.load(weights + rows * weight_step),
-            tl.load(factors + rows * factor_step),
-        )
+        masses = tl.load(weights + rows * weight_step)
+        scales = tl.load(factors + rows * factor_step)
         leaves, squares = joins & (old >= 0), tl.zeros([ROWS], tl.float64)
         for first in range(0, COLUMNS, SPAN):
             columns = first + tl.arange(0, SPAN)

@@ -78,10 +78,8 @@ class SlimTable(NamedTuple):
 def fill_slim_table(rows: Rows, table: SlimTable, start: int, stop: int) -> None:
     k, line = len(table.exact), table.line
     for row in range(start, stop):
-        values, scale = (
-            rows.values[row],
-            scale_of(rows.frame, row) * (table.scale / rows.frame.scale),
-        )
+        values = rows.values[row]
+        scale = scale_of(rows.frame, row) * (table.scale / rows.frame.scale)
         for j in range(0, len(line), CHUNK):
             prefetch_line(values, j + _LEAD)
             store(line, j, convert(convert(chunk_of(values, j), np.float64) * scale, line))

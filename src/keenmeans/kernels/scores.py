@@ -125,10 +125,8 @@ def _transpose_images(rows: Rows, listed: Ints, tile: Floats, at: int) -> None:
     else:
         for column in range(0, columns, 4):
             j = min(column, columns - 4)
-            values, shift = (
-                gather_quads(chosen, j, rows.values),
-                repeat(load(rows.shift, j, 4), LANES),
-            )
+            values = gather_quads(chosen, j, rows.values)
+            shift = repeat(load(rows.shift, j, 4), LANES)
             store_quads(tile, j, at, to_image(values, by_quads(scales), shift))
 
 

@@ -34,9 +34,8 @@ from keenmeans.simd.vectors import (
 from keenmeans.simd.views import bundle
 
 _QUARTER = 0.25 * (1 - 1e-9)  # rounded down by more than an exact distance's own error
-_DEVIATIONS = (
-    2.0  # a slack is a worst case: errors in d columns usually add up to 1 / sqrt(d) of it
-)
+# A slack is a worst case: errors in d columns usually add up to 1 / sqrt(d) of it.
+_DEVIATIONS = 2.0
 
 
 @bundle

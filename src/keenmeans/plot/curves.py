@@ -8,9 +8,9 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from keenmeans.algorithms.fit import starting_centres
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.settings import Settings
+from keenmeans.algorithms.starting import starting_centres
 from keenmeans.arrays import Array
 from keenmeans.inputs import Seed, as_array, as_points, as_random
 from keenmeans.plot.style import INK, axes, colours
@@ -64,10 +64,8 @@ def silhouettes(X: Any, labels: Any, *, metric: str = "euclidean", ax: Axes | No
         ordered = -np.sort(-values[numbers[rows] == cluster])
         heights = tops[cluster] + np.linspace(0, sizes[cluster], len(ordered) + 1)
         ax.stairs(ordered, heights, orientation="horizontal", fill=True, color=colour)
-    mean, ticked = (
-        np.average(values, weights=weights),
-        slice(None, None, -(-len(names) // _MOST_TICKS)),
-    )
+    mean = np.average(values, weights=weights)
+    ticked = slice(None, None, -(-len(names) // _MOST_TICKS))
     ax.axvline(float(mean), color=INK, linestyle="--", linewidth=1)
     ax.set_yticks((tops[:-1] + sizes / 2)[ticked], map(str, names[ticked]), parse_math=False)
     ax.set(

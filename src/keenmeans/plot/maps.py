@@ -8,10 +8,10 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
-from keenmeans.algorithms.fit import starting_centres
 from keenmeans.algorithms.lloyd import Descent
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.settings import Settings
+from keenmeans.algorithms.starting import starting_centres
 from keenmeans.arrays import Array
 from keenmeans.inputs import Seed, as_array, as_points, as_random
 from keenmeans.plot.marks import MOST_DOTS, draw_centres, draw_rows, label_axes

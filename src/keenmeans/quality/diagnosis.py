@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keenmeans.arrays import Array, Doubles
+from keenmeans.arrays import Array, Doubles, stratified
 from keenmeans.points.dense.points import DensePoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.examination import Examination, examine
@@ -13,7 +13,7 @@ from keenmeans.quality.findings import Finding, Verdict, judge
 from keenmeans.quality.grouping import NOISE, Labels, number_labels
 from keenmeans.quality.indices import distances_between
 from keenmeans.quality.showing import Shown, as_table
-from keenmeans.quality.silhouette import mean_distances, stratified
+from keenmeans.quality.silhouette import mean_distances
 
 if TYPE_CHECKING:
     import polars as pl

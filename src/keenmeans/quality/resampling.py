@@ -8,11 +8,10 @@ import numpy as np
 from keenmeans.algorithms.fit import fit
 from keenmeans.algorithms.results import Observer
 from keenmeans.algorithms.settings import Settings
-from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.arrays import Array, Doubles, Ints, stratified
 from keenmeans.inputs import as_points
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.quality.grouping import impose
-from keenmeans.quality.silhouette import stratified
 
 _LEAST_ROWS, _ROWS_EACH = 5000, 100  # beyond these, the fits are of a sample
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.arrays import Array, Doubles, by_label, sums_by_label
+from keenmeans.arrays import Array, Doubles, by_label, stratified, sums_by_label
 from keenmeans.kernels.silhouette import WIDTH
 from keenmeans.points.dense.pairs import pair_sums
 from keenmeans.points.memory import MemoryPoints
@@ -43,13 +43,6 @@ def mean_distances(
         own, nearest = _by_table(points, labels, weights, totals)
     fellows = totals[labels] - weights
     return Means(own / np.where(fellows > 0, fellows, np.inf), nearest * (fellows > 0))
-
-
-def stratified(labels: Array, quotas: Array, random: np.random.RandomState) -> Array:
-    """The numbers of as many random rows of each cluster as its quota, or of all that it has."""
-    order, sizes = random.permutation(len(labels)), np.bincount(labels)
-    order = order[by_label(labels[order])]
-    return np.sort(order[np.arange(len(order)) < (sizes.cumsum() - sizes + quotas).repeat(sizes)])
 
 
 def sampled_silhouettes(

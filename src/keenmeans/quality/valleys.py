@@ -40,10 +40,6 @@ class Valleys(NamedTuple):
         between = self.counts * np.log((self.counts + _TINY) / (rate * level * self.exposures))
         return np.asarray(np.abs(peaks + between))
 
-    def below(self, level: float) -> Doubles:
-        """By how many standard errors each lies below this level; negative if above."""
-        return np.asarray(np.copysign(np.sqrt(2 * self.misfit(level)), level - self.levels))
-
 
 def survey(clusters: Clusters, ends: Array) -> Valleys:
     """Each line of `ends` has a pair, and then any other clusters around its border."""

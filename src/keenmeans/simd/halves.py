@@ -30,10 +30,6 @@ def for_kernels(values: Array) -> Array:
     return values.view(CARRIER) if values.dtype == np.float16 else values
 
 
-def for_numpy(values: Array) -> Array:
-    return values.view(np.float16) if values.dtype == CARRIER else values
-
-
 def widen_halves(builder: ir.IRBuilder, halves: ir.Value) -> ir.Value:
     lanes = halves.type.count
     floats, words = ir.VectorType(ir.FloatType(), lanes), ir.VectorType(ir.IntType(32), lanes)

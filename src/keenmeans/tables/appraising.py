@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from keenmeans.algorithms.results import Observer
-from keenmeans.arrays import Ints
+from keenmeans.arrays import Ints, stratified
 from keenmeans.points.blocks.points import BlockPoints
 from keenmeans.points.memory import MemoryPoints
 from keenmeans.points.protocol import TRIMMED
@@ -16,7 +16,6 @@ from keenmeans.quality.diagnosis import measure_clusters
 from keenmeans.quality.examination import Examination
 from keenmeans.quality.plane import find_plane
 from keenmeans.quality.resampling import stability
-from keenmeans.quality.silhouette import stratified
 from keenmeans.tables.model import Appraisal, Numbers
 
 _MAPPED, _LEAST_MAPPED, _MOST_MAPPED = 3000, 10, 20_000

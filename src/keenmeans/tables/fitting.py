@@ -234,10 +234,8 @@ def _summarise(
     verdict: Verdict | None,
     notes: list[str],
 ) -> Summary:
-    rows, unjudged = (
-        filled.prepared.rows,
-        f"More than {MOST_CLUSTERS:,} segments are not diagnosed.",
-    )
+    rows = filled.prepared.rows
+    unjudged = f"More than {MOST_CLUSTERS:,} segments are not diagnosed."
     findings = verdict.findings if verdict else ()
     return Summary(
         source=table.path.name if table.path else "",

@@ -17,6 +17,7 @@ from keenmeans.tables.table import check_size
 
 FORMAT, VERSION = "keenmeans", 2  # version 1 lacks only fields that have defaults
 _DOCUMENT, _ARRAYS = "model.json", ("centres", "donors", "labels")
+_SCORES = {"k", "bic", "calinski_harabasz", "silhouette", "davies_bouldin"}
 _FAULTS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OverflowError),
     *(ValueError, KeyError, TypeError, SyntaxError, tokenize.TokenError, MemoryError, OSError),
@@ -96,5 +97,6 @@ def _consistent(fitted: Fitted, appraisal: Appraisal) -> bool:
         and all(len(each) == k for each in per_segment)
         and (model.handicaps is None or (len(model.handicaps) == k and min(model.handicaps) >= 0))
         and (model.cutoff is None or model.cutoff >= 0)
+        and appraisal.scores.keys() >= _SCORES
         and len({len(each) for each in appraisal.scores.values()}) == 1
     )

@@ -104,11 +104,9 @@ def _means(members: Members, values: Doubles) -> tuple[Doubles, Doubles, float]:
     places, weights = members.places, members.weights
     if np.isnan(values.min()):
         known = ~np.isnan(values)
-        places, values, weights = (
-            places[known],
-            values[known],
-            None if weights is None else weights[known],
-        )
+        places = places[known]
+        values = values[known]
+        weights = None if weights is None else weights[known]
     totals = np.bincount(places, weights, members.k).astype(np.float64)
     sums = sums_by_label(places, values if weights is None else values * weights, members.k)
     return (
@@ -203,10 +201,8 @@ def make_profile(
     ranks.sort(key=lambda rank: -round(rank.separation, 9))
     lines = [line for rank in ranks for line in found[rank.column][0]]
     names = name_segments([line for line in lines if line.column in encoders], numbers)
-    sizes, typical = (
-        np.bincount(members.places, minlength=members.k),
-        _typical(members, complete, count),
-    )
+    sizes = np.bincount(members.places, minlength=members.k)
+    typical = _typical(members, complete, count)
     unit = members.distances.max() or 1
     totals, squares, _ = _means(members, (members.distances / unit) ** 2)
     shown = (

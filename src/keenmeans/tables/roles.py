@@ -11,20 +11,7 @@ from keenmeans.tables.numbers import Parser, cleaned, look_like_numbers
 Role = Literal["number", "category", "other"]
 
 _ID_WORDS = "id ids uid uuid guid pk code zip zipcode postcode phone ssn sku"
-_ID_ENDINGS = (
-    "id",
-    "no",
-    "nr",
-    "num",
-    "nbr",
-    "number",
-    "nummer",
-    "key",
-    "index",
-    "idx",
-    "acct",
-    "account",
-)
+_ID_ENDINGS = "id no nr num nbr number nummer key index idx acct account"
 _CODE_WORDS = (
     "branch category channel class cluster country department gender group industry kind label "
     "plan race region segment sex state status store target tier type year zone"
@@ -69,7 +56,7 @@ def _may_be_id(name: str) -> bool:
     """Such a name may also be an amount's: "price_index", or "calls_no"."""
     letters = "".join(_words(name))
     return _named_as_id(name) or (
-        letters.endswith(_ID_ENDINGS) and not letters.endswith(("paid", "bid"))
+        letters.endswith(tuple(_ID_ENDINGS.split())) and not letters.endswith(("paid", "bid"))
     )
 
 

@@ -95,9 +95,8 @@ def distinct_names(titles: Sequence[str]) -> list[str]:
     names, seen = [], Counter[str]()
     for place, title in enumerate(titles, 1):
         name = " ".join(title.split()) or f"column_{place}"
-        name = wanted = name + " " * (
-            name[0] + name[-1] == "^$"
-        )  # Polars would take it for a pattern
+        name += " " * (name[0] + name[-1] == "^$")  # Polars would take it for a pattern
+        wanted = name
         while seen[name]:
             seen[wanted] += 1
             name = f"{wanted}_{seen[wanted]}"

@@ -4,6 +4,7 @@ Each may also be a folder of shards."""
 import re
 from functools import partial
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 import polars as pl
@@ -31,7 +32,10 @@ def shard_files(path: Path) -> list[Path]:
 
 
 def mapped(path: Path) -> Array:
-    values = np.lib.format.open_memmap(path, "r")
+    try:
+        values = np.lib.format.open_memmap(path, "r")
+    except (SyntaxError, TokenError):  # NumPy parses the header as Python
+        raise ValueError(f"The header of {path.name} is damaged") from None
     return values[:, None] if values.ndim == 1 else values
 
 

@@ -131,10 +131,8 @@ def choose_centres(
     """Returns how many rows were scored, and how many of those needed all their exact costs."""
     scored, settled, size = 0, 0, len(desk.listed) - TILE
     for first in range(start, stop, size):
-        count, unsure = (
-            _list_doubtful(market, change.terms, desk, first, min(first + size, stop)),
-            0,
-        )
+        count = _list_doubtful(market, change.terms, desk, first, min(first + size, stop))
+        unsure = 0
         if count:
             pad_list(desk.listed, count)
         for at in range(0, count, TILE):

@@ -8,10 +8,7 @@ import numpy as np
 _UNITS = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 _UNITS |= {f"{letter}i": 1024**power for power, letter in enumerate("kmgt", 1)}
 _SHARE_BY_DEFAULT = 0.5  # of the machine's memory, and not of what is free, so that results repeat
-_FIT_SHARE, _FIT_ROW = (
-    0.75,
-    40,
-)  # a fit in memory adds this much of the rows, and these bytes to each
+_FIT_SHARE, _FIT_ROW = 0.75, 40  # a fit in memory adds this share of the rows, and bytes to each
 _SUMMARY, _BLOCK, _BOUNDS = 0.45, 0.1, 0.4  # the summary is gone before there are bounds
 _LONGEST_BLOCK, _SHORTEST_BLOCK = 1 << 26, 64  # bytes, and rows
 _CENTRE_COPIES = 10

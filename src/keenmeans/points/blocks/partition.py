@@ -57,10 +57,8 @@ class BlockPartition(DensePartition):
         step = Step(
             before, bounds.moves.copy(), bounds.group_drifts.copy(), sums.anchors.copy(), only
         )
-        change, self._before = (
-            self._crew.total(Block.step, _add_changes, self._now, step),
-            self._now,
-        )
+        change = self._crew.total(Block.step, _add_changes, self._now, step)
+        self._before = self._now
         if not change:
             return 0
         sums.offsets[0] += change.offsets

@@ -60,11 +60,9 @@ def _use_bytes(rows: Rows, threads: int) -> Coded:
     dropped = (
         _bits_to_drop(np.sqrt(np.square(sample - middle).mean(1)), columns) if SHORT_SUMS else 0
     )
-    step, zeros, shift = (
-        1 << dropped,
-        np.zeros(len(rows.shift), np.int32),
-        np.zeros_like(rows.shift),
-    )
+    step = 1 << dropped
+    zeros = np.zeros(len(rows.shift), np.int32)
+    shift = np.zeros_like(rows.shift)
     zeros[:columns] = (middle - lowest) // step
     if not cosine:
         shift[:columns] = -(zeros[:columns] * step + lowest + (step - 1) / 2) * frame.image_scale

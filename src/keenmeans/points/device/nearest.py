@@ -35,17 +35,13 @@ class DeviceNearest:
         columns, size = rows.columns, round_up(rows.store.longest, _SCREENED_ROWS)
         self._span = max(16, next_power_of_2(columns)) if columns <= _WIDEST_SPAN else _DEEP_SPAN
         self._depth = round_up(columns, self._span)
-        self.labels, self._lower = (
-            self._zeros(torch.int32, rows.count),
-            self._zeros(torch.float32, rows.count),
-        )
+        self.labels = self._zeros(torch.int32, rows.count)
+        self._lower = self._zeros(torch.float32, rows.count)
         # With cosine a zero row is never in doubt.
         self._upper = torch.where(rows.factors > 0, math.inf, -math.inf).float().contiguous()
         self._listed, self._unsure = self._zeros(torch.int32, 2, size)
-        self._images, self._squares = (
-            self._zeros(torch.float16, size, self._depth),
-            self._zeros(torch.float32, size),
-        )
+        self._images = self._zeros(torch.float16, size, self._depth)
+        self._squares = self._zeros(torch.float32, size)
         self._marks = torch.empty((size, LANES.value), dtype=torch.int32, device=rows.device)
 
     def _zeros(self, dtype: Any, *shape: int) -> Tensor:
@@ -99,10 +95,8 @@ class DeviceNearest:
         shape = {"ROWS": _SCREENED_ROWS, "SPAN": self._span, "DEPTH": self._depth, "num_warps": 8}
         for span, given in rows.chunks():
             count, lengths = len(given[0]), self._zeros(torch.int32, 2)
-            state, doubts = (
-                (self.labels[span], self._upper[span], self._lower[span]),
-                (self._unsure, self._marks),
-            )
+            state = (self.labels[span], self._upper[span], self._lower[span])
+            doubts = (self._unsure, self._marks)
             listing = *state, moves, lengths, self._listed, self._images, self._squares
             frame = count, rows.shift, rows.to_image
             launch_over_rows(list_doubtful, count, *given, *frame, *listing, DEPTH=self._depth)

@@ -29,10 +29,8 @@ class DevicePartition:
         self._counted = torch.full_like(self._nearest.labels, -1)
         self._listed = self._counted.new_empty(rows.store.longest)
         self._sums = Limbs(k, rows.columns, rows.lowest, 1 - rows.lowest // LIMB.value, rows.device)
-        self._moves, self._next = (
-            Moves(np.zeros(k), np.zeros(k)),
-            [self._values, self._nearest.exact],
-        )
+        self._moves = Moves(np.zeros(k), np.zeros(k))
+        self._next = [self._values, self._nearest.exact]
         self._totals, self._radii = Limbs.for_totals(k, rows.device), None
 
     def _exact(self, values: Tensor) -> Tensor:
@@ -61,10 +59,8 @@ class DevicePartition:
 
     def _follow_labels(self, chunks: Any) -> int:
         rows, labels, sums = self._rows, self._nearest.labels, self._sums
-        ledger, moved = (
-            (sums.limbs, sums.count, sums.lowest, self._totals.limbs),
-            labels.new_zeros(1),
-        )
+        ledger = (sums.limbs, sums.count, sums.lowest, self._totals.limbs)
+        moved = labels.new_zeros(1)
         for span, given in chunks:
             count, movers = len(given[0]), (torch.zeros_like(moved), self._listed)
             state = labels[span], self._counted[span], rows.weights[span], rows.weights.stride(0)

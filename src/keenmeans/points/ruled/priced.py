@@ -90,10 +90,8 @@ class Priced(Nearest):
 
         def choose(worker: int, start: int, stop: int) -> None:
             given = self.tiles(worker), self.market, change
-            quotes, desk = (
-                Quotes(prices, lowest, np.empty(TILE, np.int32), np.empty(TILE)),
-                self.desk(worker),
-            )
+            quotes = Quotes(prices, lowest, np.empty(TILE, np.int32), np.empty(TILE))
+            desk = self.desk(worker)
             work.append(
                 choose_centres(scorer.rows, self.centres, *given, quotes, desk, start, stop)
             )
