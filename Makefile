@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-gpu check bench bench-gpu browser
+.PHONY: demo test test-gpu test-lowest check bench bench-gpu browser
 
 demo: .venv/core
 	$(BIN)/keenmeans fit examples/penguins.csv
@@ -13,6 +13,13 @@ test: .venv/dev browser
 # Without a GPU, the kernels run in Triton's interpreter.
 test-gpu: .venv/gpu
 	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/gpu
+
+# The built wheel, beside the lowest version of each library that it declares.
+test-lowest: browser
+	$(PYTHON) -m venv --clear .venv/lowest
+	sed -nE '/^requires-python/d; s/^[^#]*"([a-z0-9-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml >.venv/lowest/pins
+	.venv/lowest/bin/python -m pip install --quiet --constraint .venv/lowest/pins ".[dev]"
+	.venv/lowest/bin/pytest --numprocesses auto --dist worksteal
 
 check: .venv/dev
 	$(BIN)/ruff check .

@@ -1,8 +1,13 @@
 import re
+import shlex
+import shutil
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from keenmeans.cli.app import main
+from tests.customers import customers
 from tests.processes import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,3 +55,24 @@ def test_the_topics_example(tmp_path):
     (tmp_path / "t.txt").write_text("\n".join(texts))
     printed = python(ROOT / "examples" / "topics.py", tmp_path / "t.txt", 2)
     assert "3 texts: rain" in printed and re.search("2 texts: (goal|scored)", printed)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if "\nkeenmeans " in page.read_text("utf-8")],
+    ids=lambda page: page.name,
+)
+def test_the_commands_in_the_docs_run(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "examples", "examples")
+    for name in "customers.csv", "february.csv":
+        customers()[0].write_csv(name)
+    (tmp_path / "shards").mkdir()
+    for name in "vectors.npy", "shards/0.npy":
+        np.save(name, np.random.default_rng(0).normal(size=(1100, 8)))
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    for line in re.findall(r"^keenmeans .*", blocks.replace("\\\n", ""), re.MULTILINE):
+        monkeypatch.setattr("sys.argv", shlex.split(line.replace("cuda", "cpu"), comments=True))
+        with pytest.raises(SystemExit) as stop:
+            main()
+        assert not stop.value.code, capsys.readouterr().err

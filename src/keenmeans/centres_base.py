@@ -115,7 +115,7 @@ class CentresBase(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             validate_data(
                 self, X if hasattr(X, "shape") else values, reset=reset, skip_check_array=True
             )
-        limit = getattr(self, "max_memory", None)
+        limit, weights = getattr(self, "max_memory", None), to_host(weights)
         if gpu:
             return device_points(values, weights, self.metric, self.n_threads, limit, device)
         return as_any_points(values, weights, self.metric, self.n_threads, limit)

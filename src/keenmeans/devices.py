@@ -34,7 +34,10 @@ def wants_gpu(device: Any, X: Any) -> bool:
 def _as_tensor(X: Any) -> Any:
     import torch
 
-    return X.detach() if is_tensor(X) else torch.from_dlpack(X)
+    if is_tensor(X):
+        return X.detach()
+    # PyTorch has no negative strides, and ends the process if it is given one.
+    return torch.from_dlpack(X.copy() if min(getattr(X, "strides", ()), default=0) < 0 else X)
 
 
 def to_host(X: Any) -> Any:
@@ -101,11 +104,14 @@ def device_points(
         values = _as_tensor(X)
         check_size(np.broadcast_to(0j if values.is_complex() else 0.0, values.shape))
         device = values.device if values.is_cuda and ":" not in str(name) else device
-        store = Store.of(
-            values.view(torch.uint8) if values.dtype == torch.bool else values,
-            Room.on(device, limit),
-        )
-    weights = as_weights(to_host(weights), store.count)
+        unsigned = values.dtype in (
+            torch.uint16,
+            torch.uint32,
+            torch.uint64,
+        )  # they have few operations
+        values = values.view(torch.uint8) if values.dtype == torch.bool else values
+        store = Store.of(values.double() if unsigned else values, Room.on(device, limit))
+    weights = as_weights(weights, store.count)
     return DevicePoints(store, weights, check_metric(metric), as_threads(n_threads))
 
 
@@ -115,11 +121,11 @@ def like_input(values: Any, X: Any, device: Any) -> Any:
         return values
     if not (on_gpu(X) or (is_tensor(X) and X.device == find_device(device))):
         return np.asarray(values)
+    from keenmeans.cuda.launching import current
     from keenmeans.points.device.store import upload
 
     tensor = upload(getattr(values, "tensor", values), _as_tensor(X).device)
-    return (
-        tensor
-        if is_tensor(X)
-        else sys.modules[type(X).__module__.split(".")[0]].from_dlpack(tensor)
-    )
+    if is_tensor(X):
+        return tensor
+    with current(tensor):  # PyTorch shares only what is on the current card
+        return sys.modules[type(X).__module__.split(".")[0]].from_dlpack(tensor)

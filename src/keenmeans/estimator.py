@@ -88,7 +88,7 @@ class KMeans(CentresBase):
     cutoff_ : float or None
         With `trim`, the distance of the farthest row that was kept. `predict` gives -1 beyond it.
     handicaps_ : ndarray of shape (n_clusters,), or None
-        With size limits, `predict` gives a row the centre with the least distance**2 + handicap**2.
+        With size limits, `predict` gives a row the centre with the least distance**2 + h * |h|.
         That keeps the fitted borders, and so about the same shares, but enforces no limit.
     n_iter_ : int
     converged_ : bool

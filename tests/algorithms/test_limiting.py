@@ -128,7 +128,7 @@ def test_predict_keeps_the_fitted_borders(scale, random):
     np.testing.assert_array_equal(model.predict(rows[:3000]), model.labels_)
     np.testing.assert_array_equal(model.predict(rows[:1]), model.labels_[:1])
     table = oracle.squares(rows[3000:] / scale, model.cluster_centers_ / scale)
-    expected = (table + (model.handicaps_ / scale) ** 2).argmin(1)
+    expected = (table + model.handicaps_ / scale * np.abs(model.handicaps_ / scale)).argmin(1)
     np.testing.assert_array_equal(model.predict(rows[3000:]), expected)
     assert model.score(rows[:3000]) == pytest.approx(-model.inertia_)
     assert (model.labels_[model.exemplars(rows[:3000], 4)] == np.arange(7)[:, None]).all()
@@ -143,7 +143,7 @@ def test_predict_keeps_the_fitted_borders(scale, random):
         ({"size_min": 0.5}, "size_min must be a whole number"),
         ({"balanced": True, "size_max": 30}, "leave out size_max"),
         ({"balanced": True, "trim": 0.1}, "trim can't be combined with size limits"),
-        ({"n_clusters": "auto", "size_max": 30}, "need the number of clusters.* 4 is the fewest"),
+        ({"n_clusters": "auto", "size_max": 30}, "need k, the number of clusters.* at least 4"),
     ],
 )
 def test_impossible_limits_show_the_arithmetic(options, message, random):
@@ -163,3 +163,22 @@ def test_what_is_not_supported_is_refused_by_name(random):
         KMeans(5001, balanced=True).fit(random.random((6000, 1)))
     with pytest.raises(ValueError, match="these are taken in blocks"):
         KMeans(4, balanced=True, max_memory="20MB").fit(np.zeros((10**6, 8)))
+
+
+@pytest.mark.parametrize("far", [1e5, 99999999, 1e13])
+def test_a_sentinel_leaves_the_other_borders_their_digits(far, random):
+    rows = np.vstack([random.normal(size=(100, 2)), [[far, 0]]])
+    model = KMeans(5, size_min=2, random_state=0).fit(rows)
+    others = model.labels_ != model.labels_[-1]
+    np.testing.assert_array_equal(
+        model.labels_[others], oracle.nearest(rows, model.cluster_centers_)[others]
+    )
+    np.testing.assert_array_equal(model.predict(rows), model.labels_)
+
+
+@pytest.mark.parametrize(("seed", "high", "columns"), [(14, 6, 2), (8, 50, 1)])
+def test_parted_rows_do_not_spoil_the_borders_for_others(seed, high, columns):
+    rows = np.random.default_rng(seed).integers(high == 6, high, (100, columns))
+    model = KMeans(5, balanced=True, random_state=0).fit(rows)
+    for row in rows[model.predict(rows) != model.labels_]:
+        assert len(set(model.labels_[(rows == row).all(1)])) > 1

@@ -111,6 +111,9 @@ def test_streaming_changes_no_bit(random, monkeypatch):
     np.testing.assert_array_equal(streamed.cluster_centers_, whole.cluster_centers_)
     np.testing.assert_array_equal(streamed.labels_, whole.labels_)
     assert streamed.inertia_ == whole.inertia_
+    np.testing.assert_array_equal(
+        streamed.set_params(max_memory=9000).transform(rows), whole.transform(rows)
+    )
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.float16, torch.bfloat16])
@@ -156,7 +159,8 @@ def test_an_array_on_the_gpu_needs_no_device_and_gives_its_own_kind(card, monkey
     assert isinstance(model.cluster_centers_, Foreign)
     assert torch.equal(model.predict(given).tensor, model.labels_.tensor)
     np.testing.assert_array_equal(model.predict(rows), model.labels_.tensor.cpu())
-    assert isinstance(KMeans(3, device="cpu").fit(given).labels_, np.ndarray)
+    weights = Foreign(torch.ones(100, device=card))
+    assert isinstance(KMeans(3, device="cpu").fit(given, sample_weight=weights).labels_, np.ndarray)
     with pytest.raises(ValueError, match="MiniBatchKMeans takes no array on a GPU"):
         MiniBatchKMeans(3).fit(given)
 
@@ -208,3 +212,9 @@ def test_without_a_gpu_the_error_says_so(monkeypatch):
         monkeypatch.setattr(torch.version, "cuda", cuda)
         with pytest.raises(ValueError, match=missing):
             on_card(1).fit([[0]])
+
+
+def test_arrays_that_pytorch_can_hardly_hold(card):
+    rows = np.arange(12, dtype="u2").reshape(6, 2)
+    assert devices._as_tensor(rows[::-1]).tolist() == rows[::-1].tolist()
+    assert on_card(2).fit(torch.tensor(rows, device=card)).inertia_ == 32

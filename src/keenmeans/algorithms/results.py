@@ -40,7 +40,8 @@ class Result:
             notes.append(
                 f"Number of distinct clusters ({filled}) found smaller than n_clusters ({k}). "
                 "Possibly due to duplicate points in X. "
-                f"It has only {filled} distinct row{'s' * (filled > 1)} to cluster."
+                f"It has only {filled} distinct row{'s' * (filled > 1)} to cluster"
+                f"{', after trimming' * bool(self.rule and self.rule.handicaps is None)}."
             )
         if not self.converged:
             notes.append(

@@ -16,9 +16,14 @@ def interpreted() -> bool:
     return bool(triton.knobs.runtime.interpret)
 
 
+def current(tensor: Any) -> Any:
+    """A context in which its card is the current one."""
+    return torch.cuda.device(tensor.device) if tensor.is_cuda else nullcontext()
+
+
 def launch(kernel: Any, programs: int, *given: Any, **options: Any) -> None:
     """On the device of the first argument, which is a tensor."""
-    with _LOCK, torch.cuda.device(given[0].device) if given[0].is_cuda else nullcontext():
+    with _LOCK, current(given[0]):
         kernel[(programs,)](*given, **options)
 
 

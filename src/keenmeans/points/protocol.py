@@ -15,7 +15,7 @@ class Rule(NamedTuple):
     """How fitted centres take rows, where each does not simply take the nearest."""
 
     cutoff: float = math.inf  # a row that is farther from its centre is TRIMMED
-    handicaps: Doubles | None = None  # a row takes the least distance^2 + handicap^2
+    handicaps: Doubles | None = None  # a row takes the least distance^2 + handicap * |handicap|
 
 
 class Moves(NamedTuple):

@@ -75,12 +75,9 @@ def choose_under(
 ) -> Choice:
     """The choice for a fit with these settings."""
     if settings.rules.limited:
-        advice = (
-            f" {-(-points.shape[0] // most):,} is the fewest."
-            if (most := settings.rules.size_max)
-            else ""
-        )
-        raise ValueError(f"Size limits need the number of clusters, which can't be chosen.{advice}")
+        most = settings.rules.size_max
+        advice = f" Make it at least {-(-points.shape[0] // most):,}." if most else ""
+        raise ValueError(f"Size limits need k, the number of clusters, to be given.{advice}")
     if settings.rules.trim:
         points = likely_inliers(check_rule(points, "trim"), RANGES[1], settings.rules.trim, random)
     if not isinstance(points, MemoryPoints | BlockPoints):  # the choice is made on the processor

@@ -179,7 +179,7 @@ def _rule_notes(
         sizes, moved = np.bincount(places), np.count_nonzero(points.nearest(centres) != places)
         span = " to ".join(f"{size:,}" for size in np.unique([sizes.min(), sizes.max()]))
         yield (
-            f"The size limits give segments of {span} rows, and keep "
+            f"The size limits give segment sizes of {span}, and keep "
             f"{counted(int(moved), 'row')} from the nearest centre."
         )
     elif rule:

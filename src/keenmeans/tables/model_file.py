@@ -21,6 +21,7 @@ _SCORES = {"k", "bic", "calinski_harabasz", "silhouette", "davies_bouldin"}
 _FAULTS = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OverflowError),
     *(ValueError, KeyError, TypeError, SyntaxError, tokenize.TokenError, MemoryError, OSError),
+    msgspec.MsgspecError,
 )
 
 
@@ -95,7 +96,7 @@ def _consistent(fitted: Fitted, appraisal: Appraisal) -> bool:
         and model.summary.metric in METRICS
         and all(each.unit > 0 for each in model.preparation.amounts)
         and all(len(each) == k for each in per_segment)
-        and (model.handicaps is None or (len(model.handicaps) == k and min(model.handicaps) >= 0))
+        and (model.handicaps is None or len(model.handicaps) == k)
         and (model.cutoff is None or model.cutoff >= 0)
         and appraisal.scores.keys() >= _SCORES
         and len({len(each) for each in appraisal.scores.values()}) == 1

@@ -70,7 +70,7 @@ class DensePoints(MemoryPoints):
         if handicaps is None:
             return self._assigned(frame, centres)
         priced = Priced(self._scorer_beside(frame, centres), centres)
-        priced.assign_at((handicaps * frame.scale) ** 2)
+        priced.assign_at(np.copysign((handicaps * frame.scale) ** 2, handicaps))
         return priced
 
     def distances(self, centres: Array) -> Array:

@@ -21,6 +21,7 @@ _USUAL_LENGTH = 6  # the power of two that most images are just under
 _WIDEST, _FINEST = 300, 250  # powers of two: from the usual value up to the largest, and down
 _WIDEST_WEIGHTS = 330
 _WIDENED_AT_ONCE = 1 << 23
+_LONGEST_TABLE, _TABLES = 1 << 33, 16  # a table of squares takes a sixteenth of so many bytes
 _ERROR_ROWS = 256
 
 
@@ -129,17 +130,18 @@ class DeviceRows:
     def squares(
         self, centres: Tensor, labels: Tensor | None = None
     ) -> Iterator[tuple[slice, Tensor]]:
-        """For each chunk: to every one of these exact centres, or to that of each row's label."""
+        """Some rows at a time: to all these exact centres, or to that of each row's label."""
         width = len(centres) if labels is None else 1
         if labels is None:
             labels = torch.zeros(1, dtype=torch.int32, device=self.device).expand(self.count)
-        for rows, given in self.chunks():
-            out = torch.empty(
-                (count := len(given[0]), width), dtype=torch.float64, device=self.device
-            )
-            rest = count, centres, labels[rows], labels.stride(0), out, width
-            launch_over_rows(fill_squares, count, *given, *rest)
-            yield rows, out
+        step = 1 + min(self.store.room.limit, _LONGEST_TABLE) // (_TABLES * 8 * width)
+        for rows, (values, factors, factor_step) in self.chunks():
+            for first in range(0, len(values), step):
+                part, start = values[first : first + step], rows.start + first
+                out = torch.empty((len(part), width), dtype=torch.float64, device=self.device)
+                given = part, factors[first:], factor_step, len(part), centres, labels[start:]
+                launch_over_rows(fill_squares, len(part), *given, labels.stride(0), out, width)
+                yield slice(start, start + len(part)), out
 
     def all_squares(self, centres: Tensor, labels: Tensor | None = None) -> Tensor:
         return torch.cat([part for _, part in self.squares(centres, labels)])

@@ -11,7 +11,8 @@ from keenmeans.points.ruled.balancing import Balancer, Limits
 from keenmeans.points.ruled.priced import Priced
 
 _THINNING, _LEAST_THINNED = 8, 200  # the latter in rows to a cluster
-_CLOSE = 1e-7  # of the mean squared radius
+_CLOSE, _HAIR = 1e-7, 2e-15  # of the usual squared distance, and of a price
+_SWAMPED, _MOST_ROUNDS, _SAMPLE = 1e4, 3, 256
 _TABLE = 1 << 22
 
 
@@ -48,11 +49,25 @@ class Limited(Priced):
         if count > _LEAST_THINNED * k and astray > (_THINNING * count * k) ** 0.5:
             self.assign_at(self._sampled_prices())
             astray = balancer.set_quotas()
-        if astray:
+        for _ in range(_MOST_ROUNDS):
+            if not astray:
+                break
             balancer.balance()
             self.fair_prices = balancer.fair_prices()
             self.wary = np.where(np.isfinite(balancer.horizons), balancer.horizons, 0)
+            # For one far row, all other prices may rise until they have lost their digits.
+            if self.prices[0] - self.fair_prices[0] <= _SWAMPED * self._usual_square():
+                break
+            self.market.loyalties[:] = -np.inf
+            self.assign_at(self.fair_prices)
+            astray = balancer.set_quotas()
+        else:
+            balancer.balance()
         self._balanced = True
+
+    def _usual_square(self) -> float:
+        radii = np.sort(self.market.radii[:: 1 + len(self.market.radii) // _SAMPLE])
+        return float(radii[-1 - np.count_nonzero(radii) // 2]) ** 2
 
     def _sampled_prices(self) -> Doubles:
         """The sample takes the same share of each cluster."""
@@ -68,20 +83,30 @@ class Limited(Priced):
 
     def clear_prices(self) -> Doubles:
         """The search leaves rows that are tied between two centres. Prices a hair different part
-        them, unless the rows are alike: Bellman and Ford's method, on the near ties."""
-        frame, market, prices = self.rows.frame, self.market, self.prices.copy()
-        labels, close = self.labels[: frame.n_rows], _CLOSE * float(np.median(market.radii)) ** 2
-        rows = np.flatnonzero(market.loyalties - prices[labels] < close)[: _TABLE // self._k]
+        them, unless the ties form a cycle: Bellman and Ford's method, on the near ties."""
+        from scipy.sparse import coo_array, csgraph  # the command starts sooner without
+
+        frame, prices, k = self.rows.frame, self.prices.copy(), self._k
+        labels, hairs = self.labels[: frame.n_rows], _HAIR * np.abs(prices)
+        hairs += _CLOSE * self._usual_square() / k
+        rows = np.flatnonzero(self.market.loyalties - prices[labels] < k * hairs.max())
+        rows = rows[np.argsort(self.market.loyalties[rows] - prices[labels[rows]])][: _TABLE // k]
         if not len(rows):
             return prices
         some, own = _some_rows(self._scorer, rows).rows, labels[rows]
         table = distance_table(some, self.centres.values, np.dtype(float), self.threads)
         table = (table * frame.scale) ** 2 + prices
-        table -= table[np.arange(len(rows)), own, None]
-        table[np.arange(len(rows)), own] = np.inf
-        at, takers = np.nonzero(table < close)
-        givers, spare, cuts = own[at], table[at, takers] - close / self._k, np.zeros(self._k)
-        for _ in range(self._k):
+        table -= table[np.arange(len(own)), own, None]
+        at, takers = np.nonzero(table < k * hairs.max())
+        givers, spare, cuts = own[at], table[at, takers], np.zeros(k)
+        tied = spare < (margins := hairs[givers] + hairs[takers])
+        ties = coo_array((margins[tied], (givers[tied], takers[tied])), (k, k))
+        cycles = csgraph.connected_components(ties, connection="strong")[1]
+        spare = np.where(cycles[givers] == cycles[takers], spare.clip(0), spare - margins)
+        coarser = hairs[takers] > _SWAMPED * hairs[givers]  # it gives way, and spares the finer
+        np.maximum.at(cuts, takers[coarser], -spare[coarser])
+        spare[coarser] = np.inf
+        for _ in range(k):
             if not (short := cuts[givers] > cuts[takers] + spare).any():
                 break
             np.minimum.at(cuts, givers[short], (cuts[takers] + spare)[short])
@@ -102,7 +127,8 @@ class LimitedPartition(DensePartition):
 
     def rule(self) -> Rule:
         prices = self._limited.clear_prices()[self._positions]
-        return Rule(handicaps=np.sqrt(prices - prices.min()) / self._frame.scale)
+        prices -= np.sort(prices)[len(prices) // 2]
+        return Rule(handicaps=np.copysign(np.sqrt(np.abs(prices)), prices) / self._frame.scale)
 
     def labels(self) -> Ints:
         """With cosine, a zero row keeps the place that it fills."""
