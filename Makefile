@@ -15,11 +15,12 @@ test-gpu: .venv/gpu
 	$(BIN)/pytest --numprocesses 2 --dist worksteal tests/gpu
 
 # The built wheel, beside the lowest version of each library that it declares.
+# The warning is about how scikit-learn 1.9.0 lists its estimator checks.
 test-lowest: browser
 	$(PYTHON) -m venv --clear .venv/lowest
 	sed -nE '/^requires-python/d; s/^[^#]*"([a-z0-9-]+)(\[.*\])?>=([0-9.]+).*/\1==\3/p' pyproject.toml >.venv/lowest/pins
 	.venv/lowest/bin/python -m pip install --quiet --constraint .venv/lowest/pins ".[dev]"
-	.venv/lowest/bin/pytest --numprocesses auto --dist worksteal
+	.venv/lowest/bin/pytest --numprocesses auto --dist worksteal -W ignore::pytest.PytestRemovedIn10Warning
 
 check: .venv/dev
 	$(BIN)/ruff check .
