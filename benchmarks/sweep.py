@@ -29,6 +29,7 @@ SHAPES = (  # rows and k
     (10_000_000, 5),
 )
 KINDS = "clustered", "uniform", "heavy-tailed", "sorted", "duplicates"
+_SHORT = {"clustered": "groups", "heavy-tailed": "tails", "duplicates": "repeats"}
 JOBS = "Lloyd", "default fit", "predict", "transform", "score"
 _MOST_VALUES, _MOST_WORK, _MOST_FITTED, _MOST_DISTANCES = 1.6e8, 1e10, 3e9, 1e8
 _LONG = 0.05  # seconds, for the fastest peer
@@ -130,7 +131,7 @@ def draw(results):
         _name_axes(axes)
     for cell in results:
         place = SHAPES.index((cell.count, cell.k)), WIDTHS.index(cell.columns)
-        text = f"{cell.kind[:5]}\n{np.dtype(cell.dtype).itemsize * 8} / {cell.threads}"
+        text = f"{_SHORT.get(cell.kind, cell.kind)}\n{np.dtype(cell.dtype).itemsize * 8} / {cell.threads}"
         panels[-1].text(*place, text, ha="center", va="center", size=8)
     panels[-1].set(
         xlim=axes.get_xlim(), ylim=axes.get_ylim(), title="Each cell's kind, bits / threads"

@@ -12,7 +12,7 @@ from keenmeans.algorithms.settings import MAX_ITER
 from keenmeans.simd.compiler import on_first_compile
 
 _PATIENCE = 0.5  # seconds before a bar appears
-_COMPILING = "Compiling for this processor. It takes about 12 seconds, once for each number type."
+_COMPILING = "Compiling for this processor. It takes about 15 seconds, once for each number type."
 
 
 class Display(Observer):
