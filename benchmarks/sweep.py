@@ -131,7 +131,8 @@ def draw(results):
         _name_axes(axes)
     for cell in results:
         place = SHAPES.index((cell.count, cell.k)), WIDTHS.index(cell.columns)
-        text = f"{_SHORT.get(cell.kind, cell.kind)}\n{np.dtype(cell.dtype).itemsize * 8} / {cell.threads}"
+        bits = 8 * np.dtype(cell.dtype).itemsize
+        text = f"{_SHORT.get(cell.kind, cell.kind)}\n{bits} / {cell.threads}"
         panels[-1].text(*place, text, ha="center", va="center", size=8)
     panels[-1].set(
         xlim=axes.get_xlim(), ylim=axes.get_ylim(), title="Each cell's kind, bits / threads"
