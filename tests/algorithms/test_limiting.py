@@ -182,3 +182,12 @@ def test_parted_rows_do_not_spoil_the_borders_for_others(seed, high, columns):
     model = KMeans(5, balanced=True, random_state=0).fit(rows)
     for row in rows[model.predict(rows) != model.labels_]:
         assert len(set(model.labels_[(rows == row).all(1)])) > 1
+
+
+def test_refined_centres_keep_the_numbers_of_the_given_ones(random):
+    rows = samples.planted(0, 40 * np.eye(4), [700, 100, 100, 100], 1)[0]
+    start = rows[random.choice(len(rows), 10, replace=False)]
+    earlier = KMeans(10, init=start).fit(rows).cluster_centers_
+    model = KMeans(10, init=start, balanced=True, refine="standard", random_state=0).fit(rows)
+    table = oracle.squares(earlier, model.cluster_centers_)
+    assert table.trace() == pytest.approx(table[linear_sum_assignment(table)].sum(), 1e-3)

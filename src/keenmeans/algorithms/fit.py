@@ -9,6 +9,7 @@ import numpy as np
 from keenmeans.algorithms.checkpoint import Checkpoint
 from keenmeans.algorithms.incumbent import Incumbent
 from keenmeans.algorithms.limiting import as_limits, best_start, limited
+from keenmeans.algorithms.numbering import order_like
 from keenmeans.algorithms.refinement import EFFORTS, Effort, refine, solve_line
 from keenmeans.algorithms.results import Observer, Result
 from keenmeans.algorithms.seeding import rough_summary
@@ -102,12 +103,9 @@ def _search_trimmed(
     random: np.random.RandomState,
     observer: Observer,
 ) -> None:
-    plain = settings.given_start and not settings.efforts(converged=True)
-    inliers = (
-        points
-        if plain
-        else likely_inliers(points, settings.n_clusters, settings.rules.trim, random)
-    )
+    inliers = points
+    if not settings.only_descends:
+        inliers = likely_inliers(points, settings.n_clusters, settings.rules.trim, random)
     for effort in _start(inliers, best, settings, random, observer):
         refine_trimmed(inliers, points, best, effort, random)
 
@@ -120,7 +118,7 @@ def _limited_start(
     observer: Observer,
 ) -> Array:
     """The best fit without limits, if it keeps them; or else what a sample makes of the fits."""
-    if settings.given_start and not settings.efforts(converged=True):
+    if settings.only_descends:
         return given_centres(points, settings, random)
     plain, k = replace(settings, n_init=1, refine="none", rules=NO_RULES), settings.n_clusters
     best, starts = None, []
@@ -135,6 +133,8 @@ def _limited_start(
     centres, sizes = free.centres, np.bincount(free.labels, minlength=k)
     if len(starts) > 1 and (sizes.min() < limits.fewest or sizes.max() > limits.most):
         centres = best_start(points, limits, free.labels, starts, efforts, random)
+        if settings.given_start:
+            centres = centres[order_like(centres, starts[0])]
     observer.started(1, 1)
     return centres
 

@@ -89,6 +89,11 @@ class Settings:
         return isinstance(self.init, np.ndarray)
 
     @property
+    def only_descends(self) -> bool:
+        """Whether the fit is one descent from the user's centres."""
+        return self.given_start and not self.efforts(converged=True)
+
+    @property
     def starts(self) -> int:
         if self.given_start:
             return 1
