@@ -23,7 +23,7 @@ def eager_threads(monkeypatch):
     monkeypatch.setattr(threads, "_WORTH_A_SPAN", 1000)
 
 
-@pytest.fixture(params=["NARROW", "FLOAT_TILE", "SCREEN"])
+@pytest.fixture(params=["NARROW", "FLOAT_TILE", "SCREEN", "ROW_WISE"])
 def method(request, monkeypatch):
     """Use one scoring kernel throughout, whatever the data and however loose it proves."""
     from keenmeans.kernels import centres
@@ -31,5 +31,5 @@ def method(request, monkeypatch):
 
     chosen = getattr(centres, request.param)
     monkeypatch.setattr(points, "choose_method", lambda *_: chosen)
-    monkeypatch.setattr(nearest, "_SCORES_PER_RECHECK", 1e-9)
+    monkeypatch.setattr(nearest.Nearest, "most_surplus", lambda _: np.inf)
     return chosen

@@ -5,7 +5,7 @@ import pytest
 
 from keenmeans import KMeans
 from keenmeans.inputs import as_points
-from keenmeans.points.dense import nearest
+from keenmeans.points.dense import nearest, points
 from tests import oracle, samples
 
 
@@ -19,6 +19,7 @@ def work(monkeypatch):
         return calls[-1]
 
     monkeypatch.setattr(nearest, "assign_rows", counted)
+    monkeypatch.setattr(points, "_MOST_HURRIED", 0)
     return calls
 
 

@@ -1,3 +1,5 @@
+import os
+import sys
 import threading
 
 import pytest
@@ -37,3 +39,18 @@ def test_the_default_honours_affinity_and_omp_num_threads(asked, expected, monke
     monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 1, 2, 5}, raising=False)
     monkeypatch.setenv("OMP_NUM_THREADS", asked)
     assert threads.default_threads() == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux is told where to wake a thread")
+def test_a_helper_at_work_may_use_all_of_its_callers_processors():
+    both, allowed = threading.Barrier(2, timeout=60), []
+
+    def task(worker, start, stop):
+        if stop:
+            allowed.append(os.sched_getaffinity(0))
+            both.wait()
+
+    before = os.sched_getaffinity(0)
+    for _ in range(3):
+        threads.run(task, [(0, 1), (1, 2)], 2)
+    assert allowed == [before] * 6

@@ -1,6 +1,5 @@
 """Lloyd's algorithm."""
 
-import math
 from collections.abc import Callable
 from time import perf_counter
 
@@ -9,7 +8,9 @@ import numpy as np
 from keenmeans.algorithms.results import Iteration, Observer, StopReason
 from keenmeans.algorithms.settings import Settings
 from keenmeans.arrays import Array
-from keenmeans.points.protocol import AnyPoints, Moves, Partition
+from keenmeans.kernels.iterations import MOVED, SCORED, SHIFT, STRAIN
+from keenmeans.kernels.moves import weigh_moves
+from keenmeans.points.protocol import AnyPoints, Partition
 
 _MOMENTUM = 0.9
 
@@ -22,7 +23,7 @@ class Descent:
     ) -> None:
         self._points, self._settings, self._observer = points, settings, observer
         self.history: list[Iteration] = []
-        self._clock = perf_counter()
+        self._clock, self._least_strain = perf_counter(), settings.tol / points.shape[1]
         self.partition = points.partition(centres)
         self.assign()
 
@@ -30,42 +31,57 @@ class Descent:
         """A `pause` after that many iterations reads as "max_iter", and a later call goes on.
         `save` is called before each iteration."""
         most = self._settings.max_iter
-        while len(self.history) < (most if pause is None else min(pause, most)):
+        while (left := (most if pause is None else min(pause, most)) - len(self.history)) > 0:
             if save:
                 save()
-            moves = self.partition.move_to_means()
-            shift = math.hypot(*moves.shifts.tolist())
-            self._record(shift)
+            shift, settled = self._hurry(1 if save else left) or self._iterate()
             if not shift:
                 return "no_change"
-            self.assign()
-            if self.moved and not self._refilled and self.settled(moves):
+            if not self._refill() and self.moved and settled:
                 return "tol"
         return "max_iter" if self.moved else "no_change"
 
+    def move(self) -> tuple[float, bool]:
+        """To the means. Returns how far the centres went, and whether that is within `tol`."""
+        shift, strain = weigh_moves(self.partition.move_to_means())
+        return shift, strain < self._least_strain
+
     def assign(self) -> None:
-        """Label the rows. The centre of a cluster left empty goes to the farthest row."""
-        self.moved, self._refilled = self.partition.assign(), False
+        self.moved = self.partition.assign()
+        self._refill()
+
+    def _refill(self) -> bool:
+        """The centre of a cluster left empty goes to the farthest row. Returns whether any did."""
+        refilled = False
         while len(empty := self.partition.empty_clusters()):
             rows = self.partition.farthest_rows(len(empty))
             if not len(rows):
                 break
             self.partition.place(empty[: len(rows)], self._points.take(rows))
-            self.moved, self._refilled = self.moved + self.partition.assign(), True
+            self.moved, refilled = self.moved + self.partition.assign(), True
+        return refilled
 
-    def settled(self, moves: Moves) -> bool:
-        """Each centre's move is measured against its own cluster's variance per column, so that
-        far rows in one cluster can't excuse the moves of the others."""
-        room = self._settings.tol / self._points.shape[1]
-        for shift, radius in zip(moves.shifts.tolist(), moves.radii.tolist(), strict=True):
-            if shift:
-                room -= (shift / radius) * (shift / radius) if radius else math.inf
-                if room <= 0:
-                    return False
-        return True
+    def _iterate(self) -> tuple[float, bool]:
+        shift, settled = self.move()
+        self._record(shift, perf_counter())
+        if shift:
+            self.moved = self.partition.assign()
+        return shift, settled
 
-    def _record(self, shift: float) -> None:
+    def _hurry(self, iterations: int) -> tuple[float, bool] | None:
+        """Several of `_iterate` at once. They share their time by the scores that they took."""
         now = perf_counter()
+        if (found := self.partition.hurry(iterations, self._least_strain)) is None:
+            return None
+        records, count = found.tolist(), self._points.shape[0]
+        pace = (perf_counter() - now) / sum(count + record[SCORED] for record in records)
+        for record in records:
+            self._record(record[SHIFT], now)
+            self.moved = int(record[MOVED]) if record[SHIFT] else self.moved
+            now += pace * (count + record[SCORED])
+        return record[SHIFT], record[STRAIN] < self._least_strain
+
+    def _record(self, shift: float, now: float) -> None:
         self.history.append(Iteration(self.moved, shift, now - self._clock))
         self._clock = now
         self._observer.iterated(len(self.history), self.history[-1])
@@ -84,7 +100,7 @@ def hasty_descent(points: AnyPoints, centres: Array, iterations: int) -> Partiti
     descent = Descent(points, centres, Settings(len(centres)), Observer())
     partition, every = descent.partition, np.arange(len(centres))
     for done in range(iterations):
-        settled = descent.settled(partition.move_to_means()) or done == iterations - 1
+        settled = descent.move()[1] or done == iterations - 1
         before, centres = centres, partition.centres()
         with np.errstate(over="ignore", invalid="ignore"):
             ahead = centres + min(_MOMENTUM, done / (done + 3)) * (centres - before)

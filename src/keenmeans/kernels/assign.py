@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from keenmeans.arrays import Floats, Ints
+from keenmeans.arrays import Array, Floats, Ints
 from keenmeans.kernels.bounds import Bounds, list_all, list_near, list_own, loosen
 from keenmeans.kernels.centres import OUT_OF_RANGE, Centres
 from keenmeans.kernels.recheck import recheck
@@ -24,6 +24,7 @@ from keenmeans.simd.memory import append_lanes, gather, load, scatter, store
 from keenmeans.simd.tiles import PANEL, TILE
 from keenmeans.simd.vectors import (
     Vector,
+    bits,
     count_bits,
     lane_numbers,
     lowest_bit,
@@ -36,6 +37,8 @@ from keenmeans.simd.views import bundle, of_width
 WORD = 4 * PANEL  # centres whose marks share an int32; groups hold whole words
 SPAN = 48 * WORD  # centres scored at once, so that their floors stay in the cache
 _BY_GROUPS = 0.7  # above this share of the groups, gathering a row once for all is quicker
+_SCORES_PER_GATHER = 32
+_SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
 
 
 @bundle
@@ -43,6 +46,7 @@ class Block(NamedTuple):
     """One thread's room for a block of rows."""
 
     size: int
+    crowd: float  # with a greater share of its rows in doubt, it is quicker to take them all
     rows: Ints  # those to be settled
     listed: Ints  # those at work in the present step
     own: Ints  # see `loosen`
@@ -69,6 +73,15 @@ def _mark(floors: Floats, count: int, cutoff: Vector, rest: Vector) -> tuple[Vec
         found, rest = _mark_panel((none, rest), floors[first:], cutoff)
         marks |= found << first
     return marks & ((1 << count) - 1), rest
+
+
+@inline
+def _put(line: Array, listed: Ints, origin: int, values: Vector) -> None:
+    """`scatter` to a tile of listed rows, which is one store if they are consecutive."""
+    if bits(load(listed, 0, TILE) != lane_numbers(TILE) + listed[0]):
+        scatter(line, listed, origin, values)
+    else:
+        store(line, listed[0] - origin, values)
 
 
 @inline
@@ -110,9 +123,9 @@ def _search(
                     scatter(marks[word], chosen, origin, found)
                 word += 1
                 if centre + WORD >= min((group + 1) * size, k):
-                    scatter(bounds.lower[group], chosen, 0, at_least(margins, rest))
+                    _put(bounds.lower[group], chosen, 0, at_least(margins, rest))
                     group, rest = group + 1, none
-        scatter(bounds.upper, chosen, 0, upper)
+        _put(bounds.upper, chosen, 0, upper)
 
 
 @inline
@@ -142,7 +155,7 @@ def _label_certain(bounds: Bounds, block: Block, count: int, by_groups: bool) ->
             row = block.rows[at]
             store(bounds.labels, row, where(found == 0, load(bounds.labels, row, TILE), labels))
         else:
-            scatter(bounds.labels, block.rows[at:], 0, labels)
+            _put(bounds.labels, block.rows[at:], 0, labels)
         real = lane_numbers(TILE) < count - at
         uncertain = append_lanes(block.listed, uncertain, at, (rivals != 0) & real)
     return uncertain
@@ -166,6 +179,11 @@ def _list_marked(block: Block, place: int) -> Ints:
     return block.marked[:count]
 
 
+def surplus(gathered: int, scored: int, rechecked: int) -> int:
+    """The exact distances that the scores did not repay."""
+    return max(0, rechecked - (scored + _SCORES_PER_GATHER * gathered) // _SCORES_PER_RECHECK)
+
+
 @kernel
 def assign_rows(
     rows: Rows,
@@ -184,14 +202,15 @@ def assign_rows(
     groups, gathered, scored, rechecked = len(bounds.lower), 0, 0, 0
     for first in range(start, stop, block.size):
         last = min(first + block.size, stop)
-        if afresh:
-            count, by_groups = list_all(rows.frame, bounds, first, last, block.rows), False
-        else:
+        count, by_groups = 0, False
+        if not afresh:
             count, pairs = loosen(bounds, first, last, block.rows, block.own, tiles.floors)
             by_groups = groups > 1 and pairs < _BY_GROUPS * groups * count
         if by_groups:
             _open_block(block, first, last)
             count = last - first
+        elif afresh or count > block.crowd * (last - first):
+            count = list_all(rows.frame, bounds, first, last, block.rows)
         # A row's own group goes first, since that tightens the bound which the others face.
         for turn in range(2 * groups if by_groups else 1):
             listed, length, searched, origin = block.rows, count, (0, groups), -1

@@ -15,10 +15,11 @@ from keenmeans.simd.tiles import PANEL, RUN_WORDS, SHORT_SUMS
 from keenmeans.simd.vectors import convert, fma, lane_numbers, reinterpret, splat, total, where
 from keenmeans.simd.views import bundle
 
-# The three ways to score a row against a centre.
+# The four ways to score a row against a centre.
 NARROW = 0  # float32 direct differences
 FLOAT_TILE = 1  # float32 dot products
 SCREEN = 2  # 8-bit dot products
+ROW_WISE = 3  # float32 dot products, a row at a time
 
 # A centre's terms, which turn a dot product into a score and its slack.
 BIAS, FACTOR, WIDTH = range(3)
@@ -34,6 +35,7 @@ IMAGE_ROUNDING = 2.0**-22  # twice float32's error: for the row's image, and for
 class Scoring(NamedTuple):
     method: int
     rounding: float  # float32's error in a score, relative to |row|^2 + |centre|^2
+    lane_rounding: float  # the same, where the columns are summed across CHUNK lanes
     blur: float  # with cosine: how far rounding a row's factor may move its image
     coarseness: float  # a coded centre's usual error, relative to its length; any value is safe
     longest: float  # the most that the codes of a centre may have in one short sum

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Array, Floats
-from keenmeans.kernels.rows import Rows, image_scale_of, to_image
+from keenmeans.kernels.rows import STREAM_LEAD, Rows, image_scale_of, to_image
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import load, load_tail, prefetch_line, store
 from keenmeans.simd.tiles import BYTE_OFFSET, RUN_WORDS, SHORT_SUMS
@@ -32,7 +32,6 @@ TERMS = 3
 
 BATCH = 4
 CHUNK = 16  # columns coded at a time
-_LEAD = 1024  # values between those being coded and those being fetched
 _RUN = 4 * RUN_WORDS
 # By Cauchy-Schwarz, a short sum stays within int16 if the lengths of the codes that meet in it
 # have a product within int16.
@@ -110,7 +109,7 @@ def encode_rows(rows: Rows, codes: Codes, start: int, stop: int) -> None:
         for i in range(count):
             values, scale = rows.values[first + i], image_scale_of(rows.frame, first + i)
             for j in range(0, len(rows.shift), CHUNK):
-                prefetch_line(values, j + _LEAD)
+                prefetch_line(values, j + STREAM_LEAD)
                 image = to_image(chunk_of(values, j), scale, load(rows.shift, j, CHUNK))
                 store(codes.images[i], j, image)
             codes.steps[i] = step_for(codes.images[i], False, LONGEST_ROW)

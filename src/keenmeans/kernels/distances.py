@@ -7,14 +7,12 @@ import numpy as np
 
 from keenmeans.arrays import Array, Doubles
 from keenmeans.kernels.codes import CHUNK, chunk_of
-from keenmeans.kernels.rows import Rows, exact_square, scale_of, square_to, value_at
+from keenmeans.kernels.rows import STREAM_LEAD, Rows, exact_square, scale_of, square_to, value_at
 from keenmeans.simd.compiler import kernel
 from keenmeans.simd.memory import load, prefetch_line, store
 from keenmeans.simd.tiles import LANES, PANEL, squared_differences
 from keenmeans.simd.vectors import bits, convert, fma, lowest_bit, splat, sqrt, total
 from keenmeans.simd.views import bundle
-
-_LEAD = 1024  # values between those being read and those being fetched
 
 
 @bundle
@@ -81,7 +79,7 @@ def fill_slim_table(rows: Rows, table: SlimTable, start: int, stop: int) -> None
         values = rows.values[row]
         scale = scale_of(rows.frame, row) * (table.scale / rows.frame.scale)
         for j in range(0, len(line), CHUNK):
-            prefetch_line(values, j + _LEAD)
+            prefetch_line(values, j + STREAM_LEAD)
             store(line, j, convert(convert(chunk_of(values, j), np.float64) * scale, line))
         for first in range(0, k, 2):
             ones = others = convert(splat(0.0, CHUNK), line)

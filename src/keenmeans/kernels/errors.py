@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from keenmeans.arrays import Array, Doubles, Floats, Ints
 from keenmeans.kernels.centres import ROUND_UP, UNDERFLOW
-from keenmeans.kernels.rows import image_distance, square_to, weight_of
+from keenmeans.kernels.rows import image_distance, square_for_sums, square_to, weight_of
 from keenmeans.simd.compiler import kernel
 from keenmeans.simd.views import bundle
 
@@ -25,7 +25,7 @@ def add_errors(rows: Any, centres: Any, errors: Errors, start: int, stop: int) -
         label, weight = errors.labels[row], weight_of(rows.frame, row)
         if label >= 0:
             errors.weights[label] += weight
-            errors.squares[label] += weight * square_to(rows, row, centres, label)
+            errors.squares[label] += weight * square_for_sums(rows, row, centres, label)
 
 
 @bundle

@@ -1,33 +1,41 @@
 """Settling a row among the centres that its scores could not rule out."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from keenmeans.arrays import Floats, Ints
 from keenmeans.kernels.bounds import Bounds
 from keenmeans.kernels.centres import OUT_OF_RANGE, ROUND_DOWN, ROUND_UP, Centres
-from keenmeans.kernels.codes import CHUNK, chunk_of
+from keenmeans.kernels.codes import CHUNK
 from keenmeans.kernels.rows import Rows, image_distance, image_scale_of, square_to, to_image
 from keenmeans.simd.compiler import inline
-from keenmeans.simd.memory import load
-from keenmeans.simd.vectors import fma, splat, total
+from keenmeans.simd.memory import load, load_tail
+from keenmeans.simd.vectors import Vector, fma, splat, total
 
 NOT_FINITE = -1  # the label of a row with no finite distance
 
 
 @inline
-def _quick_distance(rows: Rows, row: int, image: Floats) -> np.float32:
-    """By float32 direct differences between images."""
+def _add_gaps(image: Vector, one: Floats, other: Floats, sums: Any) -> tuple[Vector, Vector]:
+    gaps, other_gaps = image - load(one, 0, CHUNK), image - load(other, 0, CHUNK)
+    return fma(gaps, gaps, sums[0]), fma(other_gaps, other_gaps, sums[1])
+
+
+@inline
+def _quick_distances(rows: Rows, row: int, one: Floats, other: Floats) -> tuple[float, float]:
+    """To two images, by float32 direct differences."""
     values, scale = rows.values[row], image_scale_of(rows.frame, row)
-    squares = others = splat(np.float32(0), CHUNK)
-    for j in range(0, len(values), CHUNK):
-        gaps = to_image(chunk_of(values, j), scale, load(rows.shift, j, CHUNK)) - load(
-            image, j, CHUNK
-        )
-        # Two sums take turns, so that neither waits for its own last addition.
-        squares, others = others, fma(gaps, gaps, squares)
-    return np.float32(math.sqrt(total(squares + others)))
+    whole, zero = len(values) & -CHUNK, splat(np.float32(0), CHUNK)
+    sums = zero, zero
+    for j in range(0, whole, CHUNK):
+        image = to_image(load(values, j, CHUNK), scale, load(rows.shift, j, CHUNK))
+        sums = _add_gaps(image, one[j:], other[j:], sums)
+    if whole < len(values):
+        image = to_image(load_tail(values, whole, CHUNK), scale, load(rows.shift, whole, CHUNK))
+        sums = _add_gaps(image, one[whole:], other[whole:], sums)
+    return math.sqrt(total(sums[0])), math.sqrt(total(sums[1]))
 
 
 @inline
@@ -42,11 +50,17 @@ def _narrow_down(
     rows: Rows, centres: Centres, bounds: Bounds, row: int, marked: Ints, floors: Floats
 ) -> int:
     """Drop the centres that float32 distances rule out, and count those left."""
-    stretch, upper = np.float32(1 + centres.scoring.rounding), np.float32(math.sqrt(OUT_OF_RANGE))
+    stretch, upper = (
+        np.float32(1 + centres.scoring.lane_rounding),
+        np.float32(math.sqrt(OUT_OF_RANGE)),
+    )
     shrink = np.float32(1) / stretch
+    for i in range(0, len(marked), 2):
+        second = min(i + 1, len(marked) - 1)
+        one, other = centres.images[marked[i]], centres.images[marked[second]]
+        floors[i], floors[second] = _quick_distances(rows, row, one, other)
     for i in range(len(marked)):
-        distance = _quick_distance(rows, row, centres.images[marked[i]])
-        blur = centres.blurs[marked[i]]
+        distance, blur = floors[i], centres.blurs[marked[i]]
         floors[i] = distance * shrink - blur if distance < math.sqrt(OUT_OF_RANGE) else 0
         upper = (distance + blur) * stretch if (distance + blur) * stretch < upper else upper
     left = 0

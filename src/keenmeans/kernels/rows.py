@@ -6,14 +6,25 @@ import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Ints
 from keenmeans.simd.compiler import inline
-from keenmeans.simd.memory import load, prefetch
-from keenmeans.simd.vectors import Vector, as_float, convert, fma, pairwise_total, splat, total
-from keenmeans.simd.views import bundle
+from keenmeans.simd.memory import load, load_tail, prefetch, prefetch_line
+from keenmeans.simd.vectors import (
+    Vector,
+    as_float,
+    convert,
+    fma,
+    lane_numbers,
+    pairwise_total,
+    splat,
+    total,
+    where,
+)
+from keenmeans.simd.views import bundle, flat
 
 # NumPy sums in eight lanes too, so up to 128 columns `exact_square` equals ((x - c) ** 2).sum()
 # to the bit, on every processor.
 DOUBLES = 8
 _LEAD = 512  # about this many values are on their way from memory
+STREAM_LEAD = 1024  # and so many, where rows are read in order
 _SAFE_FACTOR = 2.0**100
 _ONLY_ROUNDING = 1e-24  # what may be left of the squared mean of unit rows that cancel
 
@@ -121,3 +132,31 @@ def exact_square(values: Array, scale: float, centre: Doubles) -> float:
 def square_to(rows: Any, row: int, centres: Any, centre: int) -> float:
     """The exact squared distance from a row to a centre."""
     return exact_square(rows.values[row], scale_of(rows.frame, row), centres.exact[centre])
+
+
+@inline
+def row_end(matrix: Array, row: int) -> Vector:
+    """What follows the row's whole vectors, as float64, and then zeros. Reading on into the next
+    row is quicker than a masked load, which some processors lack."""
+    columns, values = matrix.shape[1], flat(matrix)
+    at = row * columns + (columns & -DOUBLES)
+    read = (
+        load(values, at, DOUBLES) if at + DOUBLES <= len(values) else load_tail(values, at, DOUBLES)
+    )
+    return where(lane_numbers(DOUBLES) < columns % DOUBLES, convert(read, np.float64), 0)
+
+
+@inline
+def square_for_sums(rows: Any, row: int, centres: Any, centre: int) -> float:
+    """`square_to` in a quicker order, for rows taken in turn. Its last bits may differ."""
+    values, exact, scale = rows.values[row], centres.exact[centre], scale_of(rows.frame, row)
+    squares = others = splat(0.0, DOUBLES)
+    for j in range(0, len(values) & -DOUBLES, DOUBLES):
+        prefetch_line(values, j + STREAM_LEAD)
+        gaps = fma(convert(load(values, j, DOUBLES), np.float64), -scale, load(exact, j, DOUBLES))
+        # Two sums take turns, so that neither waits for its own last addition.
+        squares, others = others, fma(gaps, gaps, squares)
+    if len(values) % DOUBLES:
+        gaps = fma(row_end(rows.values, row), -scale, row_end(centres.exact, centre))
+        squares = fma(gaps, gaps, squares)
+    return float(total(squares + others))

@@ -21,12 +21,14 @@ from keenmeans.kernels.centres import (
     IMAGE_ROUNDING,
     NARROW,
     OUT_OF_RANGE,
+    ROW_WISE,
     SCREEN,
     UNDERFLOW,
     WIDTH,
     Centres,
 )
 from keenmeans.kernels.codes import ERROR, SQUARE, STEP
+from keenmeans.kernels.row_wise import multiply_rows
 from keenmeans.kernels.rows import Rows, image_scale_of, to_image
 from keenmeans.simd.compiler import inline, unrolled
 from keenmeans.simd.memory import (
@@ -70,7 +72,7 @@ class Tiles(NamedTuple):
     """What scoring needs besides rows and centres. Each thread has its own."""
 
     codes: Floats  # every row's, for SCREEN; for rows of bytes, only their terms
-    tile: Floats  # (depth + 4, TILE): images or codes, and then terms
+    tile: Floats  # (depth + 4, TILE): images or codes, and then terms; or squares, and then dots
     floors: Floats  # (padded centres, TILE)
 
 
@@ -134,7 +136,7 @@ def _transpose_images(rows: Rows, listed: Ints, tile: Floats, at: int) -> None:
 def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margins:
     """Bring the first TILE listed rows into `tiles.tile`."""
     tile, depth = of_width(tiles.tile, TILE), centres.panels.shape[1]
-    for at in range(0, TILE, LANES):
+    for at in range(0, 0 if centres.scoring.method == ROW_WISE else TILE, LANES):
         if centres.scoring.method != SCREEN:
             _transpose_images(rows, listed[at:], tile, at)
         elif own_codes(rows.values):
@@ -146,6 +148,9 @@ def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margi
     if centres.scoring.method == SCREEN:
         square = load(tile[depth + SQUARE], 0, TILE)
         step, error = load(tile[depth + STEP], 0, TILE), load(tile[depth + ERROR], 0, TILE)
+    elif centres.scoring.method == ROW_WISE:
+        multiply_rows(rows, centres, listed, tile[0], tile[1:])
+        square = load(tile[0], 0, TILE)
     else:
         others = zero  # two sums take turns, so that neither waits for its own last addition
         for j in range(depth):
@@ -194,6 +199,13 @@ def score_tile(
     Meanwhile the rows listed in `ahead` are fetched, a few with each panel.
     """
     ceiling, number = splat(np.float32(np.inf), TILE), span[0] // PANEL
+    if centres.scoring.method == ROW_WISE:
+        for centre in range(span[0], -(-span[1] // PANEL) * PANEL):
+            dots = load(tiles.tile[1 + centre], 0, TILE)
+            score = fma(dots, -2, centres.terms[centre, BIAS])
+            store(tiles.floors[centre - span[0]], 0, score)
+            ceiling = minimum(score, ceiling)
+        return ceiling
     share = 1 + (TILE * PANEL - 1) // (span[1] - span[0])
     share = TILE if centres.panels.shape[1] < _CLOSE // 2 else share
     screened, stream = centres.scoring.method == SCREEN, rows.values[:0]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Floats, Ints
-from keenmeans.kernels.rows import DOUBLES, Frame, scale_of, square_to, values_of
+from keenmeans.kernels.rows import DOUBLES, Frame, scale_of, square_for_sums, square_to, values_of
 from keenmeans.simd.compiler import inline, specialises
 from keenmeans.simd.memory import load
 from keenmeans.simd.vectors import convert, lane_numbers, pairwise_total, splat, where
@@ -70,6 +70,7 @@ def _by_every_column(rows: SparseRows, row: int, centre: Array, centre_scale: fl
 
 
 @specialises(square_to, SparseRows)
+@specialises(square_for_sums, SparseRows)
 def _square_to(rows: SparseRows, row: int, centres: SparseCentres, centre: int) -> float:
     """Direct differences in the row's columns. The others hold the rest of the centre's squared
     length, which is found with twice float64's digits, since it may nearly cancel."""

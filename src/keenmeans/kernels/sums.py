@@ -10,24 +10,25 @@ from keenmeans.kernels.rows import (
     DOUBLES,
     Rows,
     fetch_ahead,
+    row_end,
     scale_of,
     unscale_mean,
-    value_at,
     weight_of,
 )
 from keenmeans.kernels.survey import square_of
 from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import append_lanes, load, store
 from keenmeans.simd.tiles import TILE
-from keenmeans.simd.vectors import convert, fma, splat, total
+from keenmeans.simd.vectors import Vector, convert, fma, lane_numbers, splat, total, where
 from keenmeans.simd.views import bundle
 
 # A cluster's totals. Traffic is all that has been added or taken away, whatever the sign.
 MEMBERS, WEIGHT, SQUARES, WEIGHT_TRAFFIC, SQUARE_TRAFFIC = range(5)
-TOTALS = 5
+TOTALS = DOUBLES  # with padding, so that they are one vector
 
 UNCOUNTED = -1  # as is any row with a negative label
 BLOCK = 2048
+MOST_ROUNDS = 32  # of summing again; each gains ten digits, and float64's whole range is 300
 CANCELLATION = 2.0**20  # traffic this far above what is left calls for summing again
 
 
@@ -42,8 +43,8 @@ class Sums(NamedTuple):
     stripe_rows: int  # a multiple of BLOCK
     labels: Ints
     counted: Ints  # the label under which the sums hold each row; padding equals its label
-    anchors: Doubles  # (clusters, columns), scaled
-    offsets: Doubles  # (stripes, clusters, columns)
+    anchors: Doubles  # (clusters, columns), scaled, and padded with zeros to whole vectors
+    offsets: Doubles  # (stripes, clusters, padded columns)
     totals: Doubles  # (stripes, clusters, TOTALS)
     listed: Ints  # (stripes, BLOCK + TILE)
     changed: Array  # (stripes, clusters) flags
@@ -62,30 +63,34 @@ class Means(NamedTuple):
 @inline
 def add_to_totals(totals: Doubles, weight: float, square: float) -> None:
     """A negative weight takes the row away."""
-    totals[MEMBERS] += math.copysign(1.0, weight)
-    totals[WEIGHT] += weight
-    totals[SQUARES] += weight * square
-    totals[WEIGHT_TRAFFIC] += abs(weight)
-    totals[SQUARE_TRAFFIC] += abs(weight) * square
+    lanes = lane_numbers(TOTALS)
+    terms = where(lanes >= WEIGHT_TRAFFIC, abs(weight), splat(weight, TOTALS))
+    terms = where(lanes == MEMBERS, math.copysign(1.0, weight), terms)
+    factors = where((lanes == SQUARES) | (lanes == SQUARE_TRAFFIC), square, splat(1.0, TOTALS))
+    store(totals, 0, fma(terms, factors, load(totals, 0, TOTALS)))
+
+
+@inline
+def _add_part(
+    values: Vector, scale: float, weight: float, anchor: Doubles, offsets: Doubles
+) -> Vector:
+    gaps = fma(convert(values, np.float64), -scale, load(anchor, 0, DOUBLES))
+    store(offsets, 0, fma(gaps, -weight, load(offsets, 0, DOUBLES)))
+    return gaps
 
 
 @inline
 def _add(rows: Rows, sums: Sums, stripe: int, cluster: int, row: int, weight: float) -> None:
     values, anchor, offsets = rows.values[row], sums.anchors[cluster], sums.offsets[stripe, cluster]
-    whole, square, scale = len(values) & -DOUBLES, 0.0, scale_of(rows.frame, row)
-    if whole:
-        squares = splat(0.0, DOUBLES)
-        for j in range(0, whole, DOUBLES):
-            widened = convert(load(values, j, DOUBLES), np.float64)
-            gaps = fma(widened, -scale, load(anchor, j, DOUBLES))
-            store(offsets, j, fma(gaps, -weight, load(offsets, j, DOUBLES)))
-            squares = fma(gaps, gaps, squares)
-        square = total(squares)
-    for j in range(whole, len(values)):
-        gap = value_at(values, j) * scale - anchor[j]
-        offsets[j] += gap * weight
-        square += gap * gap
-    add_to_totals(sums.totals[stripe, cluster], weight, square)
+    whole, scale = len(values) & -DOUBLES, scale_of(rows.frame, row)
+    squares = others = splat(0.0, DOUBLES)
+    for j in range(0, whole, DOUBLES):
+        gaps = _add_part(load(values, j, DOUBLES), scale, weight, anchor[j:], offsets[j:])
+        squares, others = others, fma(gaps, gaps, squares)
+    if whole < len(values):
+        gaps = _add_part(row_end(rows.values, row), scale, weight, anchor[whole:], offsets[whole:])
+        squares = fma(gaps, gaps, squares)
+    add_to_totals(sums.totals[stripe, cluster], weight, total(squares + others))
     sums.changed[stripe, cluster] = 1
 
 
@@ -93,7 +98,7 @@ def _add(rows: Rows, sums: Sums, stripe: int, cluster: int, row: int, weight: fl
 def count_moves(rows: Rows, sums: Sums, start: int, stop: int) -> int:
     """Move rows between sums to match their labels, in order. Returns how many have weight.
 
-    `start` is a multiple of BLOCK.
+    `start` is a multiple of BLOCK, or else of TILE with all the rows in one stripe.
     """
     moved = 0
     for first in range(start, stop, BLOCK):

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.kernels.moves import Moves
 from keenmeans.kernels.sums import MEMBERS, WEIGHT
 from keenmeans.points.labelled import (
     PART,
@@ -16,7 +17,7 @@ from keenmeans.points.labelled import (
     find_farthest,
     lottery_terms,
 )
-from keenmeans.points.protocol import Measures, Moves, Rule
+from keenmeans.points.protocol import Measures, Rule
 from keenmeans.simd.threads import spread
 
 _NONE = np.empty(0, np.int64)
@@ -52,6 +53,9 @@ class MemoryPartition(ABC):
     def assign(self) -> int:
         self._relabel()
         return self._follow_labels()
+
+    def hurry(self, iterations: int, least_strain: float) -> Doubles | None:
+        return None
 
     def impose(self, labels: Array) -> None:
         self._labeller.labels[: len(labels)] = self._positions.astype(np.int32)[labels]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from keenmeans.arrays import Array, Doubles, Ints
+from keenmeans.kernels.moves import Moves
 
 TRIMMED = -1
 SUMMARY_SHRINKS = 6  # a summary has at most this fraction of the rows, which bounds its memory
@@ -16,11 +17,6 @@ class Rule(NamedTuple):
 
     cutoff: float = math.inf  # a row that is farther from its centre is TRIMMED
     handicaps: Doubles | None = None  # a row takes the least distance^2 + handicap * |handicap|
-
-
-class Moves(NamedTuple):
-    shifts: Doubles  # how far each centre went
-    radii: Doubles  # root mean square distance from each cluster's mean to its rows
 
 
 class Measures(NamedTuple):
@@ -49,6 +45,10 @@ class Partition(Protocol):
 
     def assign(self) -> int:
         """Give each row its nearest centre. Returns the number of rows that changed label."""
+
+    def hurry(self, iterations: int, least_strain: float) -> Doubles | None:
+        """Up to so many rounds of `move_to_means` and `assign` at once, as in `kernels.iterations`.
+        Returns their records; or None, with nothing done, where that would be no quicker."""
 
     def impose(self, labels: Array) -> None:
         """Take labels from elsewhere, in place of the first `assign`."""

@@ -22,6 +22,7 @@ from numba.core.caching import CompileResultCacheImpl, NullCache
 from numba.core.compiler import CompileResult
 
 from keenmeans.simd import target
+from keenmeans.simd.linking import links_in
 
 _HERE = Path(__file__).parent
 
@@ -45,14 +46,17 @@ class KernelCache(NullCache):
         # Kernels use none of Numba's run-time library, so its slow `refresh` is left out.
         for path in self._paths(sig, target_context):
             with suppress(OSError, EOFError, pickle.UnpicklingError):
-                return CompileResult._rebuild(target_context, *pickle.loads(path.read_bytes()))
+                links, parts = pickle.loads(path.read_bytes())
+                for link in links:
+                    link.load()
+                return CompileResult._rebuild(target_context, *parts)
         return None
 
     def save_overload(self, sig: Any, data: CompileResult) -> None:
         for path in self._paths(sig, data.target_context):
             draft = path.with_suffix(f".{uuid.uuid4().hex}")
             with suppress(OSError):
-                draft.write_bytes(serialize.dumps(data._reduce()))
+                draft.write_bytes(serialize.dumps((links_in(data.library), data._reduce())))
                 os.replace(draft, path)
 
     def _paths(self, signature: Any, context: Any) -> list[Path]:

@@ -1,11 +1,10 @@
 """The two decorators that kernels are written with: `kernel` and `inline`."""
 
 import gc
-import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite.binding as llvm
 from llvmlite import ir
@@ -16,8 +15,8 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from keenmeans.simd.cache import KernelCache
+from keenmeans.simd.linking import Function, as_intrinsic
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Emit = Callable[[Any, ir.IRBuilder, Any, list[ir.Value]], ir.Value | None]
 Typed = tuple[Any, Emit] | None  # a primitive's signature, and the function that emits its code
 
@@ -134,12 +133,7 @@ def _inlined(function: Callable[..., Any], times: int | None) -> Callable[..., A
 
         return result.signature.return_type(*result.signature.args[len(counter) :]), emit
 
-    # Numba reads the name and the parameters, which follow its own context argument.
-    own = list(inspect.signature(function).parameters.values())[len(counter) :]
-    context = inspect.Parameter("_", inspect.Parameter.POSITIONAL_OR_KEYWORD)
-    typer.__signature__ = inspect.Signature([context, *own])  # type: ignore[attr-defined]
-    typer.__name__ = function.__name__
-    return cast(Callable[..., Any], intrinsic(typer))
+    return cast(Callable[..., Any], as_intrinsic(typer, function, len(counter)))
 
 
 def call(builder: ir.IRBuilder, name: str, result: ir.Type, *args: ir.Value) -> ir.Value:

@@ -7,9 +7,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 
+from keenmeans.simd.placement import Placement
+
 # Costs are rough processor cycles. They decide how work is shared out, never a result.
 _WORTH_A_THREAD = 400_000
-_LONGEST_CALL = 40_000_000  # Ctrl-C waits for a running kernel
+LONGEST_CALL = 40_000_000  # Ctrl-C waits for a running kernel
 _WORTH_A_SPAN = 800_000
 _SPANS_PER_THREAD = 3
 _MOST_THREADS = 1024
@@ -17,12 +19,12 @@ _MOST_THREADS = 1024
 Span = tuple[int, int]
 Task = Callable[[int, int, int], object]  # takes a worker's number, a start and a stop
 
-_pool = ThreadPoolExecutor(_MOST_THREADS, "keenmeans")
+_pool, _placement = ThreadPoolExecutor(_MOST_THREADS, "keenmeans"), Placement()
 
 
 def _replace_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(_MOST_THREADS, "keenmeans")
+    global _pool, _placement
+    _pool, _placement = ThreadPoolExecutor(_MOST_THREADS, "keenmeans"), Placement()
 
 
 if hasattr(os, "register_at_fork"):
@@ -43,7 +45,7 @@ def useful_threads(cost: float, limit: int) -> int:
 def split(count: int, cost: float, threads: int, multiple: int = 1, worst: float = 0) -> list[Span]:
     """Cut range(count) into spans that each end soon even at `worst` cost. They shrink towards
     the end, so that the threads finish together."""
-    longest = count * _LONGEST_CALL / max(cost, worst, _LONGEST_CALL)
+    longest = count * LONGEST_CALL / max(cost, worst, LONGEST_CALL)
     shortest = count / max(threads, cost / _WORTH_A_SPAN) if threads > 1 else count
     spans: list[Span] = []
     start = 0
@@ -72,11 +74,16 @@ def run(task: Task, spans: Sequence[Span], threads: int) -> None:
                 return
             job(worker, *span)
 
+    def help_out(worker: int) -> None:
+        _placement.release()
+        work(worker)
+
     helpers: list[Future[None]] = []
+    _placement.keep_away()
     try:
         with suppress(RuntimeError):  # no new threads while Python shuts down
             for worker in range(1, min(threads, len(spans))):
-                helpers.append(_pool.submit(work, worker))
+                helpers.append(_pool.submit(help_out, worker))
         work(0)
     finally:
         waiting.clear()

@@ -1,9 +1,11 @@
 """Keeping each row's nearest centre as the centres move."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from keenmeans.arrays import Array, Ints
-from keenmeans.kernels.assign import SPAN, WORD, Block, assign_rows
+from keenmeans.kernels.assign import WORD, Block, assign_rows, surplus
 from keenmeans.kernels.bounds import MOVE_TERMS, Bounds, note_moves
 from keenmeans.kernels.centres import (
     BIAS,
@@ -27,9 +29,7 @@ _ROWS_PER_NEIGHBOUR = 1000  # with fewer rows to a centre, distances among centr
 _NEIGHBOUR_COST = 1e8  # the most cycles for those, which one thread spends
 _FEW_JUMPS, _MANY_CENTRES = 8, 256
 _FEW_ROWS = 2000  # are settled sooner than equal centres are found
-_BOUND_COST = 6
-_SCORES_PER_GATHER = 32
-_SCORES_PER_RECHECK = 8  # with fewer scores than this to an exact distance, a method is too loose
+_BOUND_COST, _SCATTER_COST = 6, 12  # cycles for a row
 
 
 def new_bounds(count: int, ranks: Ints, group_size: int) -> Bounds:
@@ -67,23 +67,26 @@ class Nearest:
         self._start_afresh(centres)
 
     def _start_afresh(self, centres: Array) -> None:
-        self.centres, self._afresh = self._scorer.room_for_centres(self._k, centres.dtype), True
+        self.centres, self.afresh = self._scorer.room_for_centres(self._k, centres.dtype), True
         place_centres(self.rows, self.centres, Source(centres), -1.0)
         self._share = 1.0  # of all scores, that the last pass computed
         self._rooms: dict[int, tuple[Tiles, Block]] = {}
 
-    def _room_for(self, worker: int) -> tuple[Tiles, Block]:
+    def room_for(self, worker: int) -> tuple[Tiles, Block]:
         if worker not in self._rooms:
             size = min(_BLOCK, round_up(max(len(self.labels) // 16, 256), TILE))
             lists = np.zeros((4 + -(-self._k // WORD), size + TILE), np.int32)
             marked, floors = np.empty(self._k + 2, np.int32), np.empty(self._k, np.float32)
-            block = Block(size, lists[0], lists[1], lists[2], lists[3], lists[4:], marked, floors)
-            self._rooms[worker] = self._scorer.room_for_tiles(min(self._k, SPAN)), block
+            crowd = 1 / (1 + _SCATTER_COST / self._scorer.cost(self._k))
+            block = Block(
+                size, crowd, lists[0], lists[1], lists[2], lists[3], lists[4:], marked, floors
+            )
+            self._rooms[worker] = self._scorer.room_for_tiles(self._k), block
         return self._rooms[worker]
 
     def trust_bounds(self) -> None:
         """They have been filled from elsewhere, for the centres as they stand."""
-        self._afresh = False
+        self.afresh = False
         self.centres.drifts.fill(0)
 
     def place(self, centres: Array, least: float = 0.0) -> None:
@@ -93,7 +96,7 @@ class Nearest:
         """These centres had no rows, and have just been placed far away. As drifts, that would void
         every bound. One pass over them alone finds what it really takes from each."""
         scorer, bounds, count = self._scorer, self.bounds, len(positions)
-        if self._afresh or count * _FEW_JUMPS > self._k - _MANY_CENTRES:
+        if self.afresh or count * _FEW_JUMPS > self._k - _MANY_CENTRES:
             return
         jumped = Nearest(scorer, self.centres.values[positions])
         jumped.assign()
@@ -107,15 +110,17 @@ class Nearest:
         self.centres.drifts[positions] = 0
 
     def assign(self) -> None:
-        twins = self._twins() if self._afresh and self._scorer.count > _FEW_ROWS else []
+        self.assign_by(self._pass_over_rows)
+
+    def assign_by(self, pass_over_rows: Callable[[], None]) -> None:
+        twins = self._twins() if self.afresh and self._scorer.count > _FEW_ROWS else []
         values = self.centres.values
         while True:
             if twins:
                 self._hide(np.array(twins))
-            if self._pass_over_rows():
+            pass_over_rows()
+            if not self.afresh:
                 break
-            self._scorer.sharpen()
-            self._start_afresh(values)
         if twins:
             self.bounds.lower[:] = 0
             self.place(values, -1.0)
@@ -138,39 +143,44 @@ class Nearest:
             seen.add(key)
         return twins
 
-    def note_moves(self, rows: int) -> None:
-        """Tell the bounds of the centres' moves, in as much detail as so many rows repay."""
+    def neighbours_pay(self, rows: int) -> bool:
+        """Whether so many rows repay the distances among the centres."""
         k = self._k
-        cheap = k * _ROWS_PER_NEIGHBOUR <= rows and k * k * self.exact_cost <= _NEIGHBOUR_COST
-        note_moves(self.rows, self.centres, self.bounds, cheap)
+        return k * _ROWS_PER_NEIGHBOUR <= rows and k * k * self.exact_cost <= _NEIGHBOUR_COST
 
-    def _pass_over_rows(self) -> bool:
-        """Returns False, and leaves the work undone, if the scores rule out too little."""
-        scorer, k = self._scorer, self._k
-        self.note_moves(0 if self._afresh else scorer.count)
-        afresh, self._afresh = self._afresh, False
-        excess: list[float] = []
+    def note_moves(self, rows: int) -> None:
+        note_moves(self.rows, self.centres, self.bounds, self.neighbours_pay(rows))
+
+    def costs(self) -> tuple[float, float]:
+        """The cycles that the next pass is likely to take, and may take."""
+        worst = self._scorer.count * self._scorer.cost(self._k)
+        return _BOUND_COST * self.bounds.lower.size + self._share * worst, worst
+
+    def most_surplus(self) -> float:
+        return np.inf if self._scorer.method == NARROW else self._scorer.count / 4
+
+    def note_work(self, scored: float, excess: float) -> None:
+        """After a pass. If its scores ruled out too little, the next starts afresh with sharper."""
+        self.afresh, self._share = False, scored / (self._scorer.count * self._k)
+        if excess > self.most_surplus():
+            self._scorer.sharpen()
+            self._start_afresh(self.centres.values)
+
+    def _pass_over_rows(self) -> None:
+        """Leaves the work undone if the scores rule out too little."""
+        scorer, allowed = self._scorer, self.most_surplus()
+        self.note_moves(0 if self.afresh else scorer.count)
+        excess: list[int] = []
         scores: list[int] = []
-        allowed = np.inf if scorer.method == NARROW else scorer.count / 4
 
         def assign(worker: int, start: int, stop: int) -> None:
             if sum(excess) <= allowed:
-                gathered, scored, rechecked = assign_rows(
-                    scorer.rows,
-                    self.centres,
-                    self.bounds,
-                    *self._room_for(worker),
-                    afresh,
-                    start,
-                    stop,
-                )
-                repaid = (scored + _SCORES_PER_GATHER * gathered) / _SCORES_PER_RECHECK
-                scores.append(scored)
-                if rechecked > repaid:
-                    excess.append(rechecked - repaid)
+                given = scorer.rows, self.centres, self.bounds, *self.room_for(worker)
+                work = assign_rows(*given, self.afresh, start, stop)
+                scores.append(work[1])
+                if unpaid := surplus(*work):
+                    excess.append(unpaid)
 
-        worst = scorer.count * scorer.cost(k)
-        likely = _BOUND_COST * self.bounds.lower.size + self._share * worst
+        likely, worst = self.costs()
         spread(assign, scorer.count, likely, self.threads, TILE, worst)
-        self._share = sum(scores) / (scorer.count * k)
-        return sum(excess) <= allowed
+        self.note_work(sum(scores), sum(excess))

@@ -13,6 +13,7 @@ from keenmeans.kernels.distances import Query, nearest_centre
 from keenmeans.kernels.rows import Frame, Rows
 from keenmeans.points.dense.coverage import DenseCoverage
 from keenmeans.points.dense.grouping import choose_group_size
+from keenmeans.points.dense.hurrying import HurriedPartition
 from keenmeans.points.dense.nearest import Nearest
 from keenmeans.points.dense.partition import DensePartition
 from keenmeans.points.dense.scoring import Scorer, choose_method
@@ -21,9 +22,11 @@ from keenmeans.points.frame import exact_scale, peak_of, round_up, unit_rows
 from keenmeans.points.memory import FITTED, SAMPLE, MemoryPoints
 from keenmeans.points.ruled.priced import Priced
 from keenmeans.simd.halves import for_kernels
+from keenmeans.simd.memory import aligned_zeros
 
 _SCORES_IN_A_FIT = 1000
 _FEW_ROWS = 8
+_MOST_HURRIED = 2e10  # about a quarter of a second for a pass, which Ctrl-C must wait for
 
 
 def _sample(values: Array) -> Array:
@@ -31,7 +34,9 @@ def _sample(values: Array) -> Array:
 
 
 def _nearest_partition(scorer: Scorer, centres: Array) -> DensePartition:
-    return DensePartition(Nearest(scorer, centres, choose_group_size(scorer, len(centres))))
+    hurried = scorer.count * (scorer.columns + 8) * (len(centres) + 32) <= _MOST_HURRIED
+    kind = HurriedPartition if hurried else DensePartition
+    return kind(Nearest(scorer, centres, choose_group_size(scorer, len(centres))))
 
 
 class DensePoints(MemoryPoints):
@@ -115,7 +120,9 @@ class DensePoints(MemoryPoints):
         return rows
 
     def _bundle(self, frame: Frame) -> Rows:
-        shift = np.zeros(round_up(self.shape[1], CHUNK), np.result_type(self.matrix, np.float32))
+        shift = aligned_zeros(
+            (round_up(self.shape[1], CHUNK),), np.result_type(self.matrix, np.float32)
+        )
         return Rows(frame, for_kernels(self.matrix), shift)
 
     def _peak(self) -> float:

@@ -1,19 +1,22 @@
-"""Choosing among the three scoring kernels, and making the arrays that each needs."""
+"""Choosing among the four scoring kernels, and making the arrays that each needs."""
 
 from typing import Any
 
 import numpy as np
 
+from keenmeans.kernels.assign import SPAN
 from keenmeans.kernels.centres import (
     CENTRE_TERMS,
     FLOAT_TILE,
     IMAGE_ROUNDING,
     NARROW,
+    ROW_WISE,
     SCREEN,
     Centres,
     Scoring,
 )
-from keenmeans.kernels.codes import TERMS
+from keenmeans.kernels.codes import CHUNK, TERMS
+from keenmeans.kernels.row_wise import AT_ONCE
 from keenmeans.kernels.rows import Rows
 from keenmeans.kernels.scores import Tiles
 from keenmeans.points.dense.coding import Coded, encode
@@ -25,15 +28,27 @@ from keenmeans.simd.tiles import LANES, PANEL, RUN_WORDS, TILE
 _WIDEST_NARROW = 8
 _SCREENED = range(16, 1 << 16)  # beyond this, an 8-bit product could overflow int32
 _SCORES_TO_REPAY = 48  # coding a row costs about as much as this many float scores
+_MOST_TURNS, _COLUMNS_PER_TURN = 3, 24  # over a row, for ROW_WISE to pay
+_CACHED = 4096  # values of the centres, which it reads again for every row
 _NO_CODES, _NO_ZEROS = np.empty((0, 4), np.float32), np.empty(0, np.int32)
 
 
 def choose_method(columns: int, scores: int) -> int:
     """The quickest method for rows that will each be scored about `scores` times."""
+    turns = -(-scores // AT_ONCE)
+    cached = turns == 1 or (turns <= _MOST_TURNS and 0 < scores * columns <= _CACHED)
+    if cached and columns >= _COLUMNS_PER_TURN * turns:
+        return ROW_WISE
     quick_bytes = TARGET.byte_dot is not ByteDot.PORTABLE
     if quick_bytes and columns in _SCREENED and scores >= _SCORES_TO_REPAY:
         return SCREEN
     return NARROW if columns <= _WIDEST_NARROW else FLOAT_TILE
+
+
+def _rounding(additions: int) -> float:
+    """A sum in which no term meets more than n additions is out by at most n * 2^-24 of its size.
+    A score holds three."""
+    return (3 * additions + 32) * 2.0**-24
 
 
 class Scorer:
@@ -53,10 +68,11 @@ class Scorer:
         if method == SCREEN:
             coded = encode(self.rows, self.threads)
         self.rows, self._codes = coded.rows, coded.codes
+        by_lanes = _rounding(-(-self.columns // CHUNK) + CHUNK.bit_length())
         self._scoring = Scoring(
             method=method,
-            # A sum of d terms is out by at most d * 2^-24 of its size. A score holds three.
-            rounding=(3 * self.columns + 32) * 2.0**-24,
+            rounding=by_lanes if method in (SCREEN, ROW_WISE) else _rounding(self.columns),
+            lane_rounding=by_lanes,
             blur=IMAGE_ROUNDING if len(self.rows.frame.factors) else 0.0,
             coarseness=coded.coarseness,
             longest=coded.longest,
@@ -89,5 +105,6 @@ class Scorer:
         )
 
     def room_for_tiles(self, centres: int) -> Tiles:
-        room = aligned_zeros((self.depth + 4 + round_up(centres, PANEL), TILE), np.float32)
-        return Tiles(self._codes, room[: self.depth + 4], room[self.depth + 4 :])
+        lines = 1 + round_up(centres, PANEL) if self.method == ROW_WISE else self.depth + 4
+        room = aligned_zeros((lines + round_up(min(centres, SPAN), PANEL), TILE), np.float32)
+        return Tiles(self._codes, room[:lines], room[lines:])

@@ -6,9 +6,10 @@ import numpy as np
 
 from keenmeans.arrays import Doubles, Ints
 from keenmeans.kernels.centres import Centres
-from keenmeans.kernels.rows import Rows
+from keenmeans.kernels.rows import DOUBLES, Rows
 from keenmeans.kernels.sums import (
     BLOCK,
+    MOST_ROUNDS,
     TOTALS,
     UNCOUNTED,
     Means,
@@ -17,12 +18,12 @@ from keenmeans.kernels.sums import (
     update_means,
 )
 from keenmeans.points.frame import EXACT_TOP, round_up
+from keenmeans.simd.memory import aligned_zeros
 from keenmeans.simd.threads import split, spread, useful_threads
 from keenmeans.simd.tiles import TILE
 
 _FARTHEST_ANCHOR = 2.0**EXACT_TOP  # no row lies farther out
 _MOST_STRIPES = 32
-_MOST_ROUNDS = 32  # of summing again; each gains ten digits, and float64's whole range is 300
 _ROWS_PER_SUM = 48  # keeps the stripes' sums small beside the rows
 
 
@@ -36,18 +37,22 @@ class Ledger:
         # The stripes depend on the sizes alone, never on the threads.
         stripes = useful_threads(count * self._move_cost, _MOST_STRIPES)
         stripes = 1 << min(stripes, max(2, count // (_ROWS_PER_SUM * k))).bit_length() - 1
-        counted = labels.copy()
-        counted[:count] = UNCOUNTED
+        counted = np.empty_like(labels)
+        counted[:count], counted[count:] = UNCOUNTED, labels[count:]
         self.sums = Sums(
             stripe_rows=round_up(-(-count // stripes), BLOCK),
             labels=labels,
             counted=counted,
             anchors=anchors,
-            offsets=np.zeros((stripes, k, columns)),
-            totals=np.zeros((stripes, k, TOTALS)),
+            offsets=aligned_zeros((stripes, *anchors.shape), np.float64),
+            totals=aligned_zeros((stripes, k, TOTALS), np.float64),
             listed=np.empty((stripes, min(BLOCK, len(labels)) + TILE), np.int32),
             changed=np.zeros((stripes, k), np.uint8),
         )
+
+    def cost(self) -> float:
+        """Of the next count, if as many rows move as did in the last."""
+        return float(len(self._rows.values) + self._last_moved * self._move_cost)
 
     def count_moves(self) -> int:
         """Move rows between the sums to match their labels. Returns how many had weight."""
@@ -57,17 +62,17 @@ class Ledger:
             for start, stop in split(last - first, (last - first) * self._move_cost, 1, BLOCK):
                 moved.append(count_moves(self._rows, self.sums, first + start, first + stop))
 
-        cost = count + self._last_moved * self._move_cost
-        spread(count_stripes, count, cost, self._threads, self.sums.stripe_rows)
+        spread(count_stripes, count, self.cost(), self._threads, self.sums.stripe_rows)
         self._last_moved = sum(moved)
         return int(self._last_moved)
 
 
 class Tally(Ledger):
     def __init__(self, rows: Rows, centres: Centres, labels: Ints, threads: int) -> None:
-        anchors = centres.exact.clip(-_FARTHEST_ANCHOR, _FARTHEST_ANCHOR)
+        k, columns = centres.exact.shape
+        anchors = aligned_zeros((k, round_up(columns, DOUBLES)), np.float64)
+        anchors[:, :columns] = centres.exact.clip(-_FARTHEST_ANCHOR, _FARTHEST_ANCHOR)
         super().__init__(rows, anchors, labels, threads)
-        k, columns = anchors.shape
         self.means = Means(
             values=centres.values.copy(),
             totals=np.zeros((k, TOTALS)),
@@ -82,7 +87,7 @@ class Tally(Ledger):
         for `count_moves` where the rows are elsewhere."""
         count = count or self.count_moves
         moved = count()
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(MOST_ROUNDS):
             if not update_means(self._rows, self.sums, self.means):
                 break
             count()

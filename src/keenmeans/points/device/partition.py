@@ -11,11 +11,12 @@ from triton import cdiv
 from keenmeans.arrays import Array, Doubles
 from keenmeans.cuda.launching import launch, launch_over_list
 from keenmeans.cuda.sums import LIMB, count_moves, list_moved
+from keenmeans.kernels.moves import Moves
 from keenmeans.points.device.nearest import DeviceNearest
 from keenmeans.points.device.rows import DeviceRows, Limbs
 from keenmeans.points.device.store import DeviceArray, download
 from keenmeans.points.labelled import TINY, as_measures, lottery_terms
-from keenmeans.points.protocol import Measures, Moves
+from keenmeans.points.protocol import Measures
 
 _CANCELLED = 2.0**-44  # a variance below this share of the mean square may be all rounding
 _COMPARED = 1024  # labels, by one program
@@ -52,6 +53,9 @@ class DevicePartition:
 
     def assign(self) -> int:
         return self._follow_labels(self._nearest.assign(self._radii))
+
+    def hurry(self, iterations: int, least_strain: float) -> Doubles | None:
+        return None
 
     def impose(self, labels: Array) -> None:
         self._nearest.labels.copy_(self._rows.put(labels))

@@ -54,7 +54,7 @@ class Priced(Nearest):
         return self._desks[worker]
 
     def tiles(self, worker: int) -> Tiles:
-        return self._room_for(worker)[0]
+        return self.room_for(worker)[0]
 
     def assign(self) -> None:
         self.assign_at(self.prices)
@@ -64,7 +64,7 @@ class Priced(Nearest):
         change = Change(
             self._before, exact - self._before, self.prices - prices, np.zeros((k, CHANGES))
         )
-        if self._afresh or k == 1:
+        if self.afresh or k == 1:
             change.terms[:, LOSS] = np.inf
         else:
 
@@ -72,13 +72,13 @@ class Priced(Nearest):
                 note_change(self.centres, change, start, stop)
 
             spread(note, k, 3 * k * k * self.exact_cost, self.threads)
-        self.prices[:], self._before, self._afresh = prices, exact.copy(), False
+        self.prices[:], self._before, self.afresh = prices, exact.copy(), False
         self.market = self.market._replace(tiles=across_lanes(exact))
         change.terms[:, WARY] = prices + self.wary
         if self._choose(change) > _TOO_LOOSE * scorer.count and scorer.method != NARROW:
             scorer.sharpen()
             self._start_afresh(self.centres.values)
-            self.rows, self._afresh = scorer.rows, False
+            self.rows, self.afresh = scorer.rows, False
 
     def _choose(self, change: Change) -> int:
         """Returns the number of rows that the scores left unsure."""
