@@ -77,7 +77,7 @@ def fit(
     """Find the segments in a table, explain them, and say how good they are."""
     given = o.among((*o.READING, *o.RECIPE, *o.RULES, *_PASSED_ON), locals())
     from keenmeans.cli.progress import show_progress
-    from keenmeans.cli.rehearsing import rehearse
+    from keenmeans.cli.rehearsing import rehearse, sharing_the_compiling
     from keenmeans.cli.summary import as_facts, print_summary
     from keenmeans.segmenting import PICTURE_FORMATS, REPORT_FORMATS, segment
     from keenmeans.tables.destinations import check_destination
@@ -90,7 +90,7 @@ def fit(
     if checkpoint:
         check_destination(checkpoint, (), file, match, *(path for path, _ in outputs))
     given |= {"dask": bool(scheduler)} | ({"exemplars": exemplars} if exemplars else {})
-    with _connected(scheduler), show_progress(max_iter) as display:
+    with _connected(scheduler), show_progress(max_iter) as display, sharing_the_compiling():
         found = segment(
             file, k or "auto", n_init=n_init or "auto", random_state=seed, observer=display, **given
         )

@@ -9,7 +9,7 @@ from keenmeans.arrays import Floats, Ints
 from keenmeans.kernels.centres import Centres
 from keenmeans.kernels.codes import CHUNK
 from keenmeans.kernels.rows import STREAM_LEAD, Rows, image_scale_of, to_image
-from keenmeans.simd.compiler import inline
+from keenmeans.simd.compiler import inline, kernel
 from keenmeans.simd.memory import load, load_tail, per_line, prefetch_line, store
 from keenmeans.simd.tiles import PANEL, TILE
 from keenmeans.simd.vectors import Vector, fma, splat, total
@@ -29,7 +29,7 @@ def _add_products(rows: Rows, values: Vector, scale: float, three: Any, j: int, 
     )
 
 
-@inline
+@kernel
 def multiply_rows(
     rows: Rows, centres: Centres, listed: Ints, squares: Floats, dots: Floats
 ) -> None:

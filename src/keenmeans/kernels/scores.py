@@ -31,6 +31,7 @@ from keenmeans.kernels.codes import ERROR, SQUARE, STEP
 from keenmeans.kernels.row_wise import multiply_rows
 from keenmeans.kernels.rows import Rows, image_scale_of, to_image
 from keenmeans.simd.compiler import inline, unrolled
+from keenmeans.simd.linking import linked
 from keenmeans.simd.memory import (
     by_quads,
     gather_column,
@@ -65,6 +66,7 @@ from keenmeans.simd.vectors import (
 from keenmeans.simd.views import bundle, of_width
 
 _CLOSE = 32  # values from one listed row to the next, below which it's quicker to fetch all
+_multiply_rows = linked(multiply_rows)
 
 
 @bundle
@@ -149,7 +151,7 @@ def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margi
         square = load(tile[depth + SQUARE], 0, TILE)
         step, error = load(tile[depth + STEP], 0, TILE), load(tile[depth + ERROR], 0, TILE)
     elif centres.scoring.method == ROW_WISE:
-        multiply_rows(rows, centres, listed, tile[0], tile[1:])
+        _multiply_rows(rows, centres, listed, tile[0], tile[1:])
         square = load(tile[0], 0, TILE)
     else:
         others = zero  # two sums take turns, so that neither waits for its own last addition
