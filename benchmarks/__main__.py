@@ -28,6 +28,7 @@ from benchmarks import (
 from keenmeans.simd.target import TARGET
 from keenmeans.simd.threads import default_threads
 
+SEEDED = "sweep", "everyday", "commands"  # these make their inputs from --seed
 SUITES = {
     "lloyd": dense.lloyd,
     "seeding": dense.seeding,
@@ -35,6 +36,7 @@ SUITES = {
     "memory": dense.memory,
     "sweep": sweep.sweep,
     "everyday": everyday.everyday,
+    "commands": everyday.commands,
     "default": quality.default,
     "tiny": quality.tiny,
     "line": quality.one_column,
@@ -109,7 +111,7 @@ def main():
     for suite in options.suites or SUITES:
         from_sets = SUITES[suite].__module__ in (known.__name__, verdicts.__name__, rules.__name__)
         given = options.sets if from_sets else cases(options.data, options.only)
-        SUITES[suite](options.seed if suite in ("sweep", "everyday") else given, options.rounds)
+        SUITES[suite](options.seed if suite in SEEDED else given, options.rounds)
 
 
 if __name__ == "__main__":  # Dask's workers import this module

@@ -1,7 +1,11 @@
 """Every other public function, on a small and a large input, beside what a user would else run."""
 
 import io
+import subprocess
+import sys
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,10 +17,12 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler, normalize
 
 import keenmeans
+from benchmarks.command import PROGRAM
 from benchmarks.timing import heading, lead, line, race, repeated
 
 SIZES = (2000, 5, 6), (200_000, 24, 20)  # rows, columns and k
 _SAMPLED, _REPEATS = 5000, 4
+_BY_HAND = Path(__file__).with_name("by_hand.py")
 
 
 def _fits(rows, k, random):
@@ -137,12 +143,61 @@ def _showing(rows, k, labels, model):
     yield "make_clusters", "make_blobs", made, partial(datasets.make_blobs, *rows.shape, centers=k)
 
 
+def _overlapping_groups(count, columns, groups, random):
+    means = 2 * random.normal(size=(groups, columns))
+    return means[random.integers(groups, size=count)] + random.normal(size=(count, columns))
+
+
+def _print(title, found):
+    sizes = (
+        text
+        for count, columns, k in SIZES
+        for text in (f"{count:,} x {columns}, k={k}: ms", "lead")
+    )
+    heading(title, "job", "with scikit-learn", *sizes)
+    for names, cells in found.items():
+        line(*names, *cells)
+
+
+def commands(seed, rounds):
+    """Whole processes, each from a CSV file."""
+    found = {}
+    for count, columns, k in SIZES:
+        rows = _overlapping_groups(count, columns, k + 3, np.random.default_rng(seed))
+        with tempfile.TemporaryDirectory() as folder:
+            table, out, model, page = (
+                Path(folder, name) for name in ("in.csv", "ours.csv", "model.keen", "ours.html")
+            )
+            pd.DataFrame(rows.round(4)).add_prefix("x").to_csv(table, index=False)
+            jobs = {
+                ("fit", "scale, fit, write"): [
+                    "fit",
+                    table,
+                    f"-k{k}",
+                    "--out",
+                    out,
+                    "--model",
+                    model,
+                ],
+                ("predict", "predict, write"): ["predict", model, table, "--out", out],
+                ("report", "an elbow, a map, means"): ["fit", table, f"-k{k}", "--report", page],
+                ("choose", "silhouettes to 20"): ["choose-k", table],
+            }
+            for names, ours in jobs.items():
+                both = [PROGRAM, *ours], [sys.executable, _BY_HAND, names[0], table, str(k), folder]
+                runs = (
+                    partial(subprocess.run, each, check=True, capture_output=True) for each in both
+                )
+                times = race(dict(enumerate(runs)), rounds)
+                found.setdefault(names, []).extend([round(1e3 * times[0]), f"{lead(times):.1f}x"])
+    _print("Commands", found)
+
+
 def everyday(seed, rounds):
     found = {}
     for count, columns, k in SIZES:
         random = np.random.default_rng(seed)
-        rows = random.normal(size=(k + 3, columns))[random.integers(k + 3, size=count)]
-        rows = 2 * rows + random.normal(size=rows.shape)
+        rows = _overlapping_groups(count, columns, k + 3, random)
         model = keenmeans.KMeans(k, random_state=0).fit(rows)
         labels = model.labels_
         jobs = (
@@ -156,11 +211,4 @@ def everyday(seed, rounds):
             found.setdefault((name, peer), []).extend(
                 [1e3 * times[0] / repeats, f"{lead(times):.1f}x"]
             )
-    sizes = (
-        text
-        for count, columns, k in SIZES
-        for text in (f"{count:,} x {columns}, k={k}: ms", "lead")
-    )
-    heading("Everyday jobs", "job", "with scikit-learn", *sizes)
-    for names, cells in found.items():
-        line(*names, *cells)
+    _print("Everyday jobs", found)

@@ -120,3 +120,12 @@ def test_the_estimator_chooses(random):
 def test_a_bad_range_is_refused(k_max):
     with pytest.raises(ValueError, match="k_max"):
         choose_k(np.eye(3), k_max)
+
+
+def test_a_bent_chain_of_overlapping_gaussians_is_round():
+    def is_round(seed):
+        random = np.random.default_rng(100 + seed)
+        rows = 2 * random.normal(size=(9, 5))[random.integers(9, size=2000)]
+        return choose_k(rows + random.normal(size=rows.shape), 20, random_state=seed).round
+
+    assert all(map(is_round, range(12)))

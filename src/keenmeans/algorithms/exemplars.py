@@ -28,6 +28,8 @@ def closest_members(labels: Array, distances: Doubles, k: int, n: int) -> Rankin
 
 def place(points: Any, centres: Array, rule: Rule | None = None) -> tuple[Ints, Doubles]:
     """Each row's centre, and its distance."""
+    if isinstance(points, MemoryPoints):
+        return points.place(centres, rule)
     if rule:
         labels, distances = points.nearest(centres, rule), points.own_distances(centres, rule)
         return np.asarray(labels), np.asarray(distances)

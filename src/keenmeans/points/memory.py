@@ -35,6 +35,14 @@ _FARTHEST_CENTRE = 2.0 ** (EXACT_TOP + 100)  # scaled: the most that can be squa
 SAMPLE = 256
 
 
+def _trim(labeller: Labeller, distances: Doubles, rule: Rule) -> Ints:
+    far, factors = distances > rule.cutoff, labeller.rows.frame.factors
+    far[: len(factors)] &= factors != 0
+    labels = labeller.labels[: len(far)]
+    labels[far] = TRIMMED
+    return labels
+
+
 class MemoryPoints(ABC):
     """`matrix` and `weights` are as `keenmeans.inputs` makes them. Values are checked on use."""
 
@@ -93,15 +101,19 @@ class MemoryPoints(ABC):
         """From each row to the fitted centre that it gets, or would if it were not trimmed."""
         return find_distances(self._labelled(centres, rule.handicaps if rule else None))
 
+    def place(self, centres: Array, rule: Rule | None = None) -> tuple[Ints, Doubles]:
+        """`nearest` and `own_distances`, for the price of one."""
+        labeller = self._labelled(centres, rule.handicaps if rule else None)
+        distances = find_distances(labeller)
+        return _trim(labeller, distances, rule or Rule()), distances
+
     def _nearest(self, centres: Array) -> Ints:
         return self._labelled(centres, None).labels[: self.shape[0]]
 
     def _ruled(self, centres: Array, rule: Rule) -> Labeller:
         labeller = self._labelled(centres, rule.handicaps)
         if rule.cutoff < math.inf:
-            far, factors = find_distances(labeller) > rule.cutoff, labeller.rows.frame.factors
-            far[: len(factors)] &= factors != 0
-            labeller.labels[: len(far)][far] = TRIMMED
+            _trim(labeller, find_distances(labeller), rule)
         return labeller
 
     @cached_property

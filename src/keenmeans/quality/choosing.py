@@ -36,7 +36,8 @@ _INDICES = {"calinski_harabasz": 1, "silhouette": 1, "davies_bouldin": -1}  # -1
 _BIC_BONUS, _BEYOND_DOUBT = 4.0, 10.0
 _PROBE_ITERATIONS = 10
 _FETCHED = 50_000
-_MOSTLY_PIECES = 0.75  # groups for each cluster
+_MOSTLY_PIECES, _HALF_PIECES = 0.75, 0.5  # groups for each cluster
+_BIC_AGREES = 1.5  # with up to so many times the clusters
 _MOST_ARBITRARY, _SMALLEST_SHARE = 8, 0.02
 
 
@@ -61,7 +62,7 @@ def choose(
     for k in wider:
         if choice.k > 1 and not choice.at_end and not sweep.hides_groups(choice.k):
             break
-        finer = _Sweep(points, k, random)
+        finer = sweep if sweep.suits(k) else _Sweep(points, k, random)
         if choice.at_end or finer.promises_more(k, choice.centres):
             sweep, choice = finer, finer.up_to(k, observer)
     return choice
@@ -93,14 +94,23 @@ def choose_under(
 
 class _Sweep:
     def __init__(self, points: MemoryPoints, k: int, random: np.random.RandomState) -> None:
-        size, self._all_rows = max(_LEAST_SUMMARY, _SUMMARY_ROWS * k), points.shape[0]
-        if points.shape[0] > 2 * size:
-            points = summary_of(points, size, k, random)
+        self._all_rows = points.shape[0]
+        self._size = self._size_for(k)
+        if self._size < self._all_rows:
+            points = summary_of(points, self._size, k, random)
         self._points, self._random, self._sample = points, random, as_sample(points, random)
         self._stages: list[Stage] = []
 
+    def _size_for(self, k: int) -> int:
+        size = max(_LEAST_SUMMARY, _SUMMARY_ROWS * k)
+        return size if self._all_rows > 2 * size else self._all_rows
+
+    def suits(self, k: int) -> bool:
+        """Whether it has the rows to go on to k."""
+        return self._size == self._size_for(k)
+
     def up_to(self, most: int, observer: Observer) -> Choice:
-        for k in range(1, min(most, self._points.shape[0]) + 1):
+        for k in range(len(self._stages) + 1, min(most, self._points.shape[0]) + 1):
             observer.trying(k, most)
             if not extend(self._points, self._stages, self._random):
                 break
@@ -112,7 +122,9 @@ class _Sweep:
         labels, groups = self._stages[k - 1].labels, np.arange(k)
         if k > 1:
             groups = borders(group(self._sample, labels)).groups()
-        pieces = groups.max() + 1 <= _MOSTLY_PIECES * k  # a few weak borders are only overlap
+        # A few weak borders are only overlap, and so are more if BIC finds these clusters Gaussian.
+        gaussian = by_bic <= _BIC_AGREES * k and by_bic < tried
+        pieces = groups.max() + 1 <= (_HALF_PIECES if gaussian else _MOSTLY_PIECES) * k
         whole = group(self._sample, groups[labels] if pieces else labels)
         is_round = not (has_voids(whole, self._random) or (pieces and stray_beyond_means(whole)))
         if pieces and not is_round:

@@ -31,5 +31,7 @@ def has_voids(clusters: Clusters, random: np.random.RandomState) -> bool:
     rows = clusters.rows[np.unique(np.r_[ones, others, random.permutation(count)[:most]])]
     ends = clusters.rows[np.r_[ones, others]]
     table = distances_between(np.vstack([ends, (ends[:_CHORDS] + ends[_CHORDS:]) / 2]), rows)
-    reaches = np.partition(table[:-_CHORDS], _NEIGHBOUR)[:, _NEIGHBOUR].reshape(2, -1).max(0)
-    return bool(np.mean((table[-_CHORDS:].min(1) > reaches) & (reaches > 0)) > _MANY_VOIDS)
+    table, nearest = table[:-_CHORDS].reshape(2, _CHORDS, -1), table[-_CHORDS:].min(1)
+    voids = np.flatnonzero(((table < nearest[:, None]).sum(2, np.int32) > _NEIGHBOUR).all(0))
+    repeated = (np.count_nonzero(table[:, voids] == 0, 2) > _NEIGHBOUR).all(0)
+    return bool(np.count_nonzero(~repeated) > _MANY_VOIDS * _CHORDS)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -123,9 +124,12 @@ def fit_category(levels: pl.Series, weight: float) -> Category:
 
 def surveyed(values: Array) -> Array:
     """A sample, in order."""
-    if len(values) > _SURVEYED:
-        values = values[np.random.default_rng(0).integers(len(values), size=_SURVEYED)]
-    return np.sort(values)
+    return np.sort(values[_surveyed_places(len(values))] if len(values) > _SURVEYED else values)
+
+
+@lru_cache(1)
+def _surveyed_places(count: int) -> Array:
+    return np.sort(np.random.default_rng(0).integers(count, size=_SURVEYED))
 
 
 def magnitudes(some: Array) -> Array:

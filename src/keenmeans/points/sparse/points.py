@@ -17,6 +17,7 @@ from keenmeans.points.sparse.partition import SparsePartition
 from keenmeans.simd.threads import spread
 
 _COLUMNS_PER_ENTRY = 20  # with fewer entries, rows don't repay storing the centres by column
+_FEW_ROWS = 32  # are copied sooner than SciPy starts on them
 
 
 class SparsePoints(MemoryPoints):
@@ -70,7 +71,14 @@ class SparsePoints(MemoryPoints):
         return peak_of(self.matrix.data, "X", self.threads, locate)
 
     def _dense(self, rows: Sequence[int] | Array) -> Array:
-        return np.asarray(self.matrix[np.asarray(rows, np.int64)].toarray())
+        matrix = self.matrix
+        if len(rows) > _FEW_ROWS:
+            return np.asarray(matrix[np.asarray(rows, np.int64)].toarray())
+        dense = np.zeros((len(rows), matrix.shape[1]), matrix.dtype)
+        for line, row in zip(dense, rows, strict=True):
+            entries = slice(matrix.indptr[row], matrix.indptr[row + 1])
+            line[matrix.indices[entries]] = matrix.data[entries]
+        return dense
 
     def _sample_sizes(self) -> Array:
         return np.asarray(np.abs(self.matrix.data[:: -(-self.matrix.nnz // SAMPLE)]))
