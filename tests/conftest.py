@@ -23,13 +23,15 @@ def eager_threads(monkeypatch):
     monkeypatch.setattr(threads, "_WORTH_A_SPAN", 1000)
 
 
-@pytest.fixture(params=["NARROW", "FLOAT_TILE", "SCREEN", "ROW_WISE"])
+@pytest.fixture(params=["NARROW", "FLOAT_TILE", "FLOAT_TILE by row", "SCREEN", "SCREEN by row"])
 def method(request, monkeypatch):
     """Use one scoring kernel throughout, whatever the data and however loose it proves."""
     from keenmeans.kernels import centres
-    from keenmeans.points.dense import nearest, points
+    from keenmeans.points.dense import nearest, points, scoring
 
-    chosen = getattr(centres, request.param)
+    name, *by_row = request.param.split()
+    chosen = getattr(centres, name)
     monkeypatch.setattr(points, "choose_method", lambda *_: chosen)
+    monkeypatch.setattr(scoring, "pays_row_wise", lambda *_: bool(by_row))
     monkeypatch.setattr(nearest.Nearest, "most_surplus", lambda _: np.inf)
     return chosen

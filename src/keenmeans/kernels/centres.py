@@ -15,11 +15,10 @@ from keenmeans.simd.tiles import PANEL, RUN_WORDS, SHORT_SUMS
 from keenmeans.simd.vectors import convert, fma, lane_numbers, reinterpret, splat, total, where
 from keenmeans.simd.views import bundle
 
-# The four ways to score a row against a centre.
+# The three ways to score a row against a centre.
 NARROW = 0  # float32 direct differences
 FLOAT_TILE = 1  # float32 dot products
 SCREEN = 2  # 8-bit dot products
-ROW_WISE = 3  # float32 dot products, a row at a time
 
 # A centre's terms, which turn a dot product into a score and its slack.
 BIAS, FACTOR, WIDTH = range(3)
@@ -55,6 +54,9 @@ class Centres(NamedTuple):
     drifts: Floats  # how far each has moved since the bounds last heard, in the image, rounded up
     images: Floats  # (centres, columns), padded with zeros to whole chunks
     blurs: Floats  # how far rounding to images may shift a distance from each centre
+    row_wise: bool  # see `kernels.row_wise`
+    lines: Floats  # for that, with SCREEN: the codes, padded with zeros to whole registers
+    cancels: Ints  # and the sum of each one's `starts`
     words: Floats  # room for one centre's codes
 
 
@@ -64,9 +66,9 @@ class Source(NamedTuple):
 
 
 @inline
-def _cancel_zeros(words: Floats, zeros: Ints, starts: Ints, member: int) -> None:
-    """Start each sum as far below zero as a row of zeros would take it above."""
-    depth = len(words) - TERMS
+def _cancel_zeros(words: Floats, zeros: Ints, starts: Ints, member: int) -> int:
+    """Start each sum as far below zero as a row of zeros would take it above. Returns their sum."""
+    depth, whole = len(words) - TERMS, 0
     for run in range(len(starts)):
         sums = splat(np.int32(0), 4)
         for j in range(run * RUN_WORDS, min((run + 1) * RUN_WORDS, depth)):
@@ -75,6 +77,8 @@ def _cancel_zeros(words: Floats, zeros: Ints, starts: Ints, member: int) -> None
             )
         both, low = total(sums), total(where(lane_numbers(4) < 2, sums, 0))
         starts[run, member] = (low & 0xFFFF) | (both - low) << 16 if SHORT_SUMS else both
+        whole += both
+    return whole
 
 
 @inline
@@ -95,7 +99,9 @@ def _lay_out(rows: Rows, centres: Centres, centre: int, position: int) -> None:
     if scoring.method == SCREEN:
         line = centres.words
         encode(image, step_for(image, SHORT_SUMS, scoring.longest), 0, line)
-        _cancel_zeros(line, scoring.zeros, centres.starts[number], member)
+        centres.cancels[centre] = _cancel_zeros(line, scoring.zeros, centres.starts[number], member)
+        for j in range(len(panel) if centres.row_wise else 0):
+            centres.lines[centre, j] = line[j]
         coded = line[len(panel) :]
         terms[FACTOR] = -2 * coded[STEP]
         terms[WIDTH] = 2 * max(math.sqrt(square), coded[ERROR] / scoring.coarseness)

@@ -21,13 +21,12 @@ from keenmeans.kernels.centres import (
     IMAGE_ROUNDING,
     NARROW,
     OUT_OF_RANGE,
-    ROW_WISE,
     SCREEN,
     UNDERFLOW,
     WIDTH,
     Centres,
 )
-from keenmeans.kernels.codes import ERROR, SQUARE, STEP
+from keenmeans.kernels.codes import ERROR, SQUARE, STEP, TERMS
 from keenmeans.kernels.row_wise import multiply_rows
 from keenmeans.kernels.rows import Rows, image_scale_of, to_image
 from keenmeans.simd.compiler import inline, unrolled
@@ -44,6 +43,7 @@ from keenmeans.simd.memory import (
     store_quads,
 )
 from keenmeans.simd.tiles import (
+    FETCHED,
     LANES,
     PANEL,
     TILE,
@@ -74,7 +74,7 @@ class Tiles(NamedTuple):
     """What scoring needs besides rows and centres. Each thread has its own."""
 
     codes: Floats  # every row's, for SCREEN; for rows of bytes, only their terms
-    tile: Floats  # (depth + 4, TILE): images or codes, and then terms; or squares, and then dots
+    tile: Floats  # (depth + 4, TILE): images or codes, and then terms; or see `multiply_rows`
     floors: Floats  # (padded centres, TILE)
 
 
@@ -138,7 +138,10 @@ def _transpose_images(rows: Rows, listed: Ints, tile: Floats, at: int) -> None:
 def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margins:
     """Bring the first TILE listed rows into `tiles.tile`."""
     tile, depth = of_width(tiles.tile, TILE), centres.panels.shape[1]
-    for at in range(0, 0 if centres.scoring.method == ROW_WISE else TILE, LANES):
+    if centres.row_wise:
+        _multiply_rows(rows, centres, tiles.codes, listed, tile)
+        depth = 0
+    for at in range(0, 0 if centres.row_wise else TILE, LANES):
         if centres.scoring.method != SCREEN:
             _transpose_images(rows, listed[at:], tile, at)
         elif own_codes(rows.values):
@@ -150,9 +153,8 @@ def load_tile(rows: Rows, centres: Centres, tiles: Tiles, listed: Ints) -> Margi
     if centres.scoring.method == SCREEN:
         square = load(tile[depth + SQUARE], 0, TILE)
         step, error = load(tile[depth + STEP], 0, TILE), load(tile[depth + ERROR], 0, TILE)
-    elif centres.scoring.method == ROW_WISE:
-        _multiply_rows(rows, centres, listed, tile[0], tile[1:])
-        square = load(tile[0], 0, TILE)
+    elif centres.row_wise:
+        square = load(tile[SQUARE], 0, TILE)
     else:
         others = zero  # two sums take turns, so that neither waits for its own last addition
         for j in range(depth):
@@ -201,18 +203,21 @@ def score_tile(
     Meanwhile the rows listed in `ahead` are fetched, a few with each panel.
     """
     ceiling, number = splat(np.float32(np.inf), TILE), span[0] // PANEL
-    if centres.scoring.method == ROW_WISE:
+    if centres.row_wise:
         for centre in range(span[0], -(-span[1] // PANEL) * PANEL):
-            dots = load(tiles.tile[1 + centre], 0, TILE)
-            score = fma(dots, -2, centres.terms[centre, BIAS])
-            store(tiles.floors[centre - span[0]], 0, score)
-            ceiling = minimum(score, ceiling)
+            dots, terms = load(tiles.tile[TERMS + centre], 0, TILE), centres.terms[centre]
+            score, slack = fma(dots, -2, terms[BIAS]), margins.error * terms[WIDTH]
+            if centres.scoring.method == SCREEN:
+                score = fma(dots * terms[FACTOR], margins.step, terms[BIAS])
+            store(tiles.floors[centre - span[0]], 0, score - slack)
+            ceiling = minimum(score + slack, ceiling)
         return ceiling
     share = 1 + (TILE * PANEL - 1) // (span[1] - span[0])
     share = TILE if centres.panels.shape[1] < _CLOSE // 2 else share
     screened, stream = centres.scoring.method == SCREEN, rows.values[:0]
     if not screened and len(ahead) == TILE and ahead[TILE - 1] - ahead[0] < 2 * TILE:
         stream, ahead = rows.values[ahead[0] : ahead[TILE - 1] + 1], ahead[:0]
+    fetched = per_line(stream) * (1 if centres.scoring.method == NARROW else FETCHED)  # rows
     for centre in range(span[0], span[1], PANEL):
         if len(ahead) > 0:
             if screened:
@@ -229,7 +234,7 @@ def score_tile(
         else:
             dots = byte_products(tiles.tile, panel, centres.starts[number])
             ceiling = _keep_screened(ceiling, dots, floors, terms, margins)
-        number, stream = number + 1, stream[min(per_line(stream), len(stream)) :]
+        number, stream = number + 1, stream[min(fetched, len(stream)) :]
     return ceiling
 
 

@@ -3,11 +3,12 @@
 Both are stored transposed: `tile[j]` holds element j of TILE vectors, one to a lane, and `panel[j]`
 that of its PANEL members. Each operation returns a tuple: for each member, its TILE sums.
 
-The float operations have issue slots to spare. With each element they prefetch a cache line, from
-the start of the view `ahead` on, so memory works while they do.
+The float operations have issue slots to spare. With each element they prefetch a cache line or a
+few, from the start of the view `ahead` on, so memory works while they do.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -24,6 +25,7 @@ LANES = TARGET.lanes
 PANEL = 6
 _ACROSS = TARGET.registers // 8  # so the sums fill three quarters of the registers
 TILE = LANES * _ACROSS
+FETCHED = 4 * TILE // CACHE_LINE  # by `dot_products`: a whole float32 tile in one panel
 
 # x86 multiplies unsigned by signed bytes, so there a tile's bytes are stored with this added.
 BYTE_OFFSET = 128 if TARGET.byte_dot in (ByteDot.VNNI, ByteDot.PAIRS) else 0
@@ -71,8 +73,10 @@ def _by_member(builder: ir.IRBuilder, sums: list[ir.Value]) -> ir.Value:
     return cgutils.pack_array(builder, lines)
 
 
-def _prefetch(builder: ir.IRBuilder, ahead: ir.Value, j: ir.Value, lanes: int) -> None:
-    hint(builder, ahead, builder.mul(j, I64(CACHE_LINE)))
+def _prefetch(builder: ir.IRBuilder, ahead: ir.Value, j: ir.Value, _: int, lines: int = 1) -> None:
+    first = builder.mul(j, I64(lines * CACHE_LINE))
+    for line in range(lines):
+        hint(builder, ahead, builder.add(first, I64(line * CACHE_LINE)))
 
 
 def _take_root(builder: ir.IRBuilder, squares: ir.Value, j: ir.Value, lanes: int) -> None:
@@ -114,7 +118,7 @@ def _add_square(builder: ir.IRBuilder, total: ir.Value, x: ir.Value, y: ir.Value
 
 @primitive
 def dot_products(_: Any, tile: Any, panel: Any, ahead: Any) -> Typed:
-    return _float_sums(tile, panel, ahead, _add_product)
+    return _float_sums(tile, panel, ahead, _add_product, partial(_prefetch, lines=FETCHED))
 
 
 @primitive
@@ -183,3 +187,19 @@ def byte_products(_: Any, tile: Any, panel: Any, starts: Any) -> Typed:
         return _by_member(builder, [builder.load(slot) for slot in slots])
 
     return types.UniTuple(VectorType(types.int32, TILE), PANEL)(tile, panel, starts), emit
+
+
+@primitive
+def add_byte_products(_: Any, sums: Any, codes: Any, others: Any) -> Typed:
+    """To each of the int32 `sums`, add the product of a word of `codes`, as in a tile, and one of
+    `others`, as in a panel. These fill one register, and repeat."""
+
+    def emit(_: Any, builder: ir.IRBuilder, __: Any, args: list[ir.Value]) -> ir.Value:
+        parts = []
+        for at in range(0, sums.lanes, LANES):
+            total, x = (shuffle(builder, each, range(at, at + LANES)) for each in args[:2])
+            found = _add_bytes(builder, _WORDS(None) if SHORT_SUMS else total, x, args[2])
+            parts.append(builder.add(total, _widen(builder, found)) if SHORT_SUMS else found)
+        return join(builder, parts)
+
+    return sums(sums, codes, others), emit

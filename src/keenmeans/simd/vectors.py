@@ -280,6 +280,28 @@ def pairwise_total(_: Any, x: Any) -> Typed:
 
 
 @primitive
+def quartet(_: Any, a: Any, b: Any, c: Any, d: Any) -> Typed:
+    """Four like vectors, end to end."""
+    return VectorType(a.dtype, 4 * a.lanes)(a, b, c, d), lambda _, builder, __, args: join(
+        builder, list(args)
+    )
+
+
+@primitive
+def quartet_totals(_: Any, x: Any) -> Typed:
+    """The total of each quarter."""
+
+    def emit(_: Any, builder: ir.IRBuilder, __: Any, args: list[ir.Value]) -> ir.Value:
+        value = args[0]
+        while (count := value.type.count) > 4:
+            halves = (shuffle(builder, value, range(odd, count, 2)) for odd in (0, 1))
+            value = _arithmetic("add")(builder, *halves)
+        return value
+
+    return VectorType(x.dtype, 4)(x), emit
+
+
+@primitive
 def largest(_: Any, x: Any) -> Typed:
     return _reduction(x, _choose(">"))
 

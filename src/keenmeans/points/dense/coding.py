@@ -11,7 +11,7 @@ from keenmeans.kernels.codes import BATCH, ERROR, LONGEST_ROW, SQUARE, TERMS, Co
 from keenmeans.kernels.rows import Rows
 from keenmeans.simd.memory import aligned_zeros
 from keenmeans.simd.threads import spread
-from keenmeans.simd.tiles import BYTE_OFFSET, RUN_WORDS, SHORT_SUMS
+from keenmeans.simd.tiles import BYTE_OFFSET, LANES, RUN_WORDS, SHORT_SUMS
 
 _INT16 = 32767
 _SAMPLE = 64
@@ -31,7 +31,8 @@ def encode(rows: Rows, threads: int) -> Coded:
     if rows.values.dtype.itemsize == 1:
         return _use_bytes(rows, threads)
     count, columns = rows.values.shape
-    words = np.empty((count, -(-columns // 4) + TERMS), np.float32)
+    width = -(-columns // 4) + TERMS
+    words = np.empty((count + -(-LANES // width), width), np.float32)  # `row_wise` reads on
 
     def encode_span(_: int, start: int, stop: int) -> None:
         images = aligned_zeros((BATCH, len(rows.shift)), np.float32)
@@ -39,7 +40,7 @@ def encode(rows: Rows, threads: int) -> Coded:
 
     spread(encode_span, count, count * (60 + columns), threads)
     zeros = np.full(len(rows.shift), BYTE_OFFSET, np.int32)
-    coarseness = _CENTRE_ERROR * _usual_error(words[:, -TERMS:])
+    coarseness = _CENTRE_ERROR * _usual_error(words[:count, -TERMS:])
     return Coded(rows, words, zeros, 0, _INT16 / LONGEST_ROW, coarseness)
 
 

@@ -1,4 +1,4 @@
-"""Choosing among the four scoring kernels, and making the arrays that each needs."""
+"""Choosing among the three scoring kernels, and making the arrays that each needs."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ from keenmeans.kernels.centres import (
     FLOAT_TILE,
     IMAGE_ROUNDING,
     NARROW,
-    ROW_WISE,
     SCREEN,
     Centres,
     Scoring,
@@ -28,21 +27,26 @@ from keenmeans.simd.tiles import LANES, PANEL, RUN_WORDS, TILE
 _WIDEST_NARROW = 8
 _SCREENED = range(16, 1 << 16)  # beyond this, an 8-bit product could overflow int32
 _SCORES_TO_REPAY = 48  # coding a row costs about as much as this many float scores
-_MOST_TURNS, _COLUMNS_PER_TURN = 3, 24  # over a row, for ROW_WISE to pay
-_CACHED = 4096  # values of the centres, which it reads again for every row
+# `kernels.row_wise` takes a turn over a row for each few centres. It gains most on wide tiles.
+_MOST_TURNS, _COLUMNS_PER_TURN, _CACHED = TILE // 32, 40, 4096  # the last in values of the centres
+_MOST_CODED_TURNS, _LEAST_CODED, _COLUMNS_PER_CODED_TURN = TILE // 4, 120, 30
 _NO_CODES, _NO_ZEROS = np.empty((0, 4), np.float32), np.empty(0, np.int32)
 
 
 def choose_method(columns: int, scores: int) -> int:
     """The quickest method for rows that will each be scored about `scores` times."""
-    turns = -(-scores // AT_ONCE)
-    cached = turns == 1 or (turns <= _MOST_TURNS and 0 < scores * columns <= _CACHED)
-    if cached and columns >= _COLUMNS_PER_TURN * turns:
-        return ROW_WISE
     quick_bytes = TARGET.byte_dot is not ByteDot.PORTABLE
     if quick_bytes and columns in _SCREENED and scores >= _SCORES_TO_REPAY:
         return SCREEN
     return NARROW if columns <= _WIDEST_NARROW else FLOAT_TILE
+
+
+def pays_row_wise(method: int, columns: int, k: int) -> bool:
+    turns = -(-k // AT_ONCE)
+    if method == SCREEN:
+        return turns <= min(_MOST_CODED_TURNS, (columns - _LEAST_CODED) / _COLUMNS_PER_CODED_TURN)
+    cached = turns == 1 or k * columns <= _CACHED
+    return cached and turns <= min(_MOST_TURNS, columns / _COLUMNS_PER_TURN)
 
 
 def _rounding(additions: int) -> float:
@@ -71,7 +75,7 @@ class Scorer:
         by_lanes = _rounding(-(-self.columns // CHUNK) + CHUNK.bit_length())
         self._scoring = Scoring(
             method=method,
-            rounding=by_lanes if method in (SCREEN, ROW_WISE) else _rounding(self.columns),
+            rounding=by_lanes if method == SCREEN else _rounding(self.columns),
             lane_rounding=by_lanes,
             blur=IMAGE_ROUNDING if len(self.rows.frame.factors) else 0.0,
             coarseness=coded.coarseness,
@@ -88,10 +92,16 @@ class Scorer:
         """Cycles to score one row."""
         return 10 + self.depth + centres * (self.depth + 4) / (2 * LANES)
 
+    def _goes_row_wise(self, k: int) -> bool:
+        if self.method == NARROW or (self.method == SCREEN and self.rows.values.itemsize == 1):
+            return False
+        return pays_row_wise(self.method, self.columns, k)
+
     def room_for_centres(self, count: int, precision: np.dtype[Any]) -> Centres:
-        panels = -(-count // PANEL)
+        panels, scoring, row_wise = -(-count // PANEL), self._scoring, self._goes_row_wise(count)
+        words = round_up(self.depth, LANES) if row_wise and self.method == SCREEN else 0
         return Centres(
-            scoring=self._scoring,
+            scoring=scoring._replace(rounding=scoring.lane_rounding) if row_wise else scoring,
             values=np.empty((count, self.columns), precision),
             shifts=np.empty(count),
             exact=np.zeros((count, self.columns)),
@@ -101,10 +111,13 @@ class Scorer:
             drifts=np.zeros(count, np.float32),
             images=aligned_zeros((count, len(self.rows.shift)), np.float32),
             blurs=np.empty(count, np.float32),
+            row_wise=row_wise,
+            lines=aligned_zeros((count, words), np.float32) if words else _NO_CODES,
+            cancels=np.empty(count, np.int32),
             words=np.empty(self.depth + TERMS, np.float32),
         )
 
     def room_for_tiles(self, centres: int) -> Tiles:
-        lines = 1 + round_up(centres, PANEL) if self.method == ROW_WISE else self.depth + 4
+        lines = 4 + (round_up(centres, PANEL) if self._goes_row_wise(centres) else self.depth)
         room = aligned_zeros((lines + round_up(min(centres, SPAN), PANEL), TILE), np.float32)
         return Tiles(self._codes, room[:lines], room[lines:])
