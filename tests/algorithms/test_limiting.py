@@ -191,3 +191,9 @@ def test_refined_centres_keep_the_numbers_of_the_given_ones(random):
     model = KMeans(10, init=start, balanced=True, refine="standard", random_state=0).fit(rows)
     table = oracle.squares(earlier, model.cluster_centers_)
     assert table.trace() == pytest.approx(table[linear_sum_assignment(table)].sum(), 1e-3)
+
+
+def test_every_scoring_kernel_keeps_the_limits_optimally(method, random):
+    rows = samples.blobs(random, 3001, 37).astype(np.float32)
+    model = KMeans(5, balanced=True, max_iter=8, random_state=0).fit(rows)
+    assert_optimal(model, rows, 600, 601)

@@ -127,7 +127,7 @@ def iterate(
                 break
         _note_moves(rows, centres, bounds, course.neighbours)
         _assign(work, means, course, thread, record)
-        scores += record[SCORED] + rows.frame.n_rows
+        scores += record[SCORED]
         settled = record[MOVED] > 0 and record[STRAIN] < course.least_strain
         going = not settled and record[SURPLUS] <= course.most_surplus
         for cluster in range(len(course.radii)):

@@ -11,6 +11,7 @@ from keenmeans.simd.threads import LONGEST_CALL, run, useful_threads
 from keenmeans.simd.tiles import TILE
 
 _MOST_ITERATIONS, _LIKELY_ITERATIONS = 300, 6  # in a call
+_LONGEST_IDLING = 4 * LONGEST_CALL
 _CACHED = 1 << 18  # bytes of rows
 
 
@@ -23,7 +24,8 @@ class HurriedPartition(DensePartition):
     def hurry(self, iterations: int, least_strain: float) -> Doubles | None:
         if np.count_nonzero(members := self._members()) < len(members):
             return None
-        records = self._iterate(min(iterations, _MOST_ITERATIONS), least_strain)
+        most = min(_MOST_ITERATIONS, 1 + int(_LONGEST_IDLING / self._nearest.idle_cost()))
+        records = self._iterate(min(iterations, most), least_strain)
         if self._nearest.afresh:  # the last pass was left unfinished
             records[-1, MOVED] += self.assign()
         return records

@@ -30,6 +30,7 @@ _NEIGHBOUR_COST = 1e8  # the most cycles for those, which one thread spends
 _FEW_JUMPS, _MANY_CENTRES = 8, 256
 _FEW_ROWS = 2000  # are settled sooner than equal centres are found
 _BOUND_COST, _SCATTER_COST = 6, 12  # cycles for a row
+_MOVE_COST = 8  # of a centre, in exact distances
 
 
 def new_bounds(count: int, ranks: Ints, group_size: int) -> Bounds:
@@ -155,6 +156,11 @@ class Nearest:
         """The cycles that the next pass is likely to take, and may take."""
         worst = self._scorer.count * self._scorer.cost(self._k)
         return _BOUND_COST * self.bounds.lower.size + self._share * worst, worst
+
+    def idle_cost(self) -> float:
+        """The cycles of an iteration in which no row is in doubt."""
+        pairs = self._k * (self._k if self.neighbours_pay(self._scorer.count) else _MOVE_COST)
+        return float(_BOUND_COST * self.bounds.lower.size + pairs * self.exact_cost)
 
     def most_surplus(self) -> float:
         return np.inf if self._scorer.method == NARROW else self._scorer.count / 4

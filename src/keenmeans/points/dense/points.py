@@ -23,10 +23,11 @@ from keenmeans.points.memory import FITTED, SAMPLE, MemoryPoints
 from keenmeans.points.ruled.priced import Priced
 from keenmeans.simd.halves import for_kernels
 from keenmeans.simd.memory import aligned_zeros
+from keenmeans.simd.tiles import LANES
 
 _SCORES_IN_A_FIT = 1000
 _FEW_ROWS = 8
-_MOST_HURRIED = 2e10  # about a quarter of a second for a pass, which Ctrl-C must wait for
+_MOST_HURRIED = 1e9 * LANES  # about a quarter of a second for a pass, which Ctrl-C must wait for
 
 
 def _sample(values: Array) -> Array:
