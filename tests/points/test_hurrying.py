@@ -52,6 +52,18 @@ def test_a_kernel_that_turns_loose_on_the_way(n_threads, eager_threads, monkeypa
     assert hurried == outcome(rows, start, n_threads=1, max_iter=8)
 
 
+@pytest.mark.parametrize(("spread", "sharpens"), [(0, True), (1, False)])
+def test_a_few_centres_give_up_the_screen_only_on_noise(spread, sharpens, monkeypatch, random):
+    groups = spread * random.normal(size=(3, 1500))
+    rows = samples.planted(0, groups, 3000, 1.0, "f4")[0]
+    means = np.stack([part.mean(0) for part in np.array_split(rows, 3)])
+    monkeypatch.setattr(points, "choose_method", lambda *_: scoring.SCREEN)
+    sharpened, sharpen = [], scoring.Scorer.sharpen
+    monkeypatch.setattr(scoring.Scorer, "sharpen", lambda s: sharpened.append(sharpen(s)))
+    outcome(rows, np.float32(groups) if spread else means, max_iter=2)
+    assert bool(sharpened) == sharpens
+
+
 def test_a_fit_ends_although_no_helper_comes(eager_threads, monkeypatch, random):
     rows = samples.blobs(random, 5000, 3)
     with ThreadPoolExecutor(1) as pool:

@@ -180,8 +180,10 @@ def _list_marked(block: Block, place: int) -> Ints:
 
 
 def surplus(gathered: int, scored: int, rechecked: int) -> int:
-    """The exact distances that the scores did not repay."""
-    return max(0, rechecked - (scored + _SCORES_PER_GATHER * gathered) // _SCORES_PER_RECHECK)
+    """The exact distances that the scores did not repay. For a few centres, a sharper method
+    costs little more than reading the row, which a recheck does too."""
+    saved = scored + min(_SCORES_PER_GATHER * gathered, 2 * scored)
+    return max(0, rechecked - saved // _SCORES_PER_RECHECK)
 
 
 @kernel
