@@ -40,8 +40,10 @@ def optimal_centres(points: Points, k: int) -> tuple[Doubles | None, bool]:
     price = None
     # A coarse line, with only some of the cuts, finds a price that usually suits the whole.
     if len(values) > 8 * (count := max(_COARSE_CUTS * k, _LEAST_COARSE)):
-        by_value = values.searchsorted(np.linspace(values[0], values[-1], count))
-        some = np.unique(np.r_[np.arange(0, len(values), len(values) // count), by_value, forced])
+        kept = np.zeros(len(sums), bool)
+        kept[values.searchsorted(np.linspace(values[0], values[-1], count))] = True
+        kept[: len(values) : len(values) // count] = kept[forced] = True
+        some = np.flatnonzero(kept)
         price = _safest_price(_line(sums[some], running[some], some.searchsorted(forced)), k)
     line = _line(sums, running, forced)
     cuts = _cut(line, k, price)
