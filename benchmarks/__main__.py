@@ -95,7 +95,7 @@ def main():
     parser.add_argument(
         "--sets", type=Path, help="a folder of labelled sets and published optima: see the docs"
     )
-    parser.add_argument("--seed", type=int, default=0, help="for the inputs of sweep and everyday")
+    parser.add_argument("--seed", type=int, default=0, help=f"the inputs of {', '.join(SEEDED)}")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold us and scikit-learn to AVX2")
     options = parser.parse_args()

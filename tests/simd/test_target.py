@@ -44,7 +44,10 @@ def test_processors_are_recognised(triple, features, expected):
     ],
 )
 def test_kernels_match_the_oracle(variables):
-    assert " passed" in python("-m", "pytest", "-qx", "tests/kernels", **variables)
+    # These kernels have one shape everywhere, so pretending would only repeat their tests.
+    shapeless = ("search", "sparse") if pretend.VARIABLE in variables else ()
+    ignored = [f"--ignore=tests/kernels/test_{name}.py" for name in shapeless]
+    assert " passed" in python("-m", "pytest", "-qx", "tests/kernels", *ignored, **variables)
 
 
 COMPILE_ONLY = """
