@@ -150,6 +150,8 @@ def row_end(matrix: Array, row: int) -> Vector:
 def square_for_sums(rows: Any, row: int, centres: Any, centre: int) -> float:
     """`square_to` in a quicker order, for rows taken in turn. Its last bits may differ."""
     values, exact, scale = rows.values[row], centres.exact[centre], scale_of(rows.frame, row)
+    if len(values) < DOUBLES:
+        return float(exact_square(values, scale, exact))
     squares = others = splat(0.0, DOUBLES)
     for j in range(0, len(values) & -DOUBLES, DOUBLES):
         prefetch_line(values, j + STREAM_LEAD)

@@ -47,7 +47,7 @@ class Sums(NamedTuple):
     offsets: Doubles  # (stripes, clusters, padded columns)
     totals: Doubles  # (stripes, clusters, TOTALS)
     listed: Ints  # (stripes, BLOCK + TILE)
-    changed: Array  # (stripes, clusters) flags
+    changed: Array  # (stripes, padded clusters) flags
 
 
 @bundle

@@ -16,10 +16,10 @@ from keenmeans.kernels.errors import (
 )
 from keenmeans.kernels.summary import Lottery, draw_summary
 from keenmeans.points.protocol import Measures
-from keenmeans.simd.threads import Task, run, split, spread, useful_threads
+from keenmeans.simd.threads import APART, Task, run, split, spread, useful_threads
 
 _MOST_FARTHEST = 1024  # the kernel's list is kept by insertion
-PART = 8192
+PART, _MOST_PARTS = 8192, 256
 TINY = 1e-290
 
 
@@ -55,15 +55,15 @@ def _by_parts(labeller: Labeller, size: int, task: Task) -> None:
 def add_up_errors(labeller: Labeller) -> Doubles:
     """Each cluster's weight and sum of squares, in the frame's units and by position."""
     frame, k = labeller.rows.frame, len(labeller.ranks)
-    size = max(PART, 16 * k)
-    parts = np.zeros((-(-frame.n_rows // size), 2, k))
+    size = max(PART, 16 * k, frame.n_rows // _MOST_PARTS)
+    parts = np.zeros((-(-frame.n_rows // size), 2, k + APART // 8))  # 8 bytes each
 
     def add_part(_: int, start: int, stop: int) -> None:
         errors = Errors(labeller.labels, *parts[start // size])
         add_errors(labeller.rows, labeller.centres, errors, start, stop)
 
     _by_parts(labeller, size, add_part)
-    return np.asarray(parts.sum(0))
+    return np.asarray(parts.sum(0)[:, :k])
 
 
 def as_measures(frame: Scaled, sums: Doubles) -> Measures:

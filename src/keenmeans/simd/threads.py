@@ -15,6 +15,7 @@ LONGEST_CALL = 40_000_000  # Ctrl-C waits for a running kernel
 _WORTH_A_SPAN = 800_000
 _SPANS_PER_THREAD = 3
 _MOST_THREADS = 1024
+APART = 256  # bytes between what two threads write, or they take cache lines from each other
 
 Span = tuple[int, int]
 Task = Callable[[int, int, int], object]  # takes a worker's number, a start and a stop

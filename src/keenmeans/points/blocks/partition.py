@@ -63,7 +63,7 @@ class BlockPartition(DensePartition):
             return 0
         sums.offsets[0] += change.offsets
         sums.totals[0] += change.totals
-        sums.changed[0] = change.totals[:, WEIGHT_TRAFFIC] > 0
+        sums.changed[0, : len(change.totals)] = change.totals[:, WEIGHT_TRAFFIC] > 0
         return int(change.moved)
 
     def farthest_rows(self, count: int) -> Array:

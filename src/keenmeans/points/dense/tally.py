@@ -19,7 +19,7 @@ from keenmeans.kernels.sums import (
 )
 from keenmeans.points.frame import EXACT_TOP, round_up
 from keenmeans.simd.memory import aligned_zeros
-from keenmeans.simd.threads import split, spread, useful_threads
+from keenmeans.simd.threads import APART, split, spread, useful_threads
 from keenmeans.simd.tiles import TILE
 
 _FARTHEST_ANCHOR = 2.0**EXACT_TOP  # no row lies farther out
@@ -47,7 +47,7 @@ class Ledger:
             offsets=aligned_zeros((stripes, *anchors.shape), np.float64),
             totals=aligned_zeros((stripes, k, TOTALS), np.float64),
             listed=np.empty((stripes, min(BLOCK, len(labels)) + TILE), np.int32),
-            changed=np.zeros((stripes, k), np.uint8),
+            changed=np.zeros((stripes, k + APART), np.uint8),
         )
 
     def cost(self) -> float:
