@@ -29,25 +29,36 @@ def test_processors_are_recognised(triple, features, expected):
     assert describe(triple, features) == expected
 
 
+# Compiling takes most of each run, so it has only the tests that its processor can bear on.
+SHAPED = "not test_search.py and not test_sparse.py"  # those kernels have one shape everywhere
+
+
 @pytest.mark.parametrize(
-    "variables",
+    ("variables", "tests"),
     [
         pytest.param(
             {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+f16c"},
+            SHAPED,
             marks=pytest.mark.skipif(not X86 or TARGET.lanes < 8, reason="needs AVX2"),
             id="avx2",
         ),
-        pytest.param({"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}, id="generic"),
-        pytest.param({pretend.VARIABLE: "avx512"}, id="shaped-as-avx512"),
-        pytest.param({pretend.VARIABLE: "neon"}, id="shaped-as-neon"),
-        pytest.param({"NUMBA_BOUNDSCHECK": "1"}, id="bounds-checked"),
+        pytest.param({pretend.VARIABLE: "neon"}, SHAPED, id="shaped-as-neon"),
+        # It has NEON's lanes, but its own 8-bit products and its own widening of halves.
+        pytest.param(
+            {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
+            f"{SHAPED} and (float32 or uint8 or halves)",
+            id="generic",
+        ),
+        # The widest vectors are the likeliest to run past an array's end.
+        pytest.param(
+            {pretend.VARIABLE: "avx512", "NUMBA_BOUNDSCHECK": "1"},
+            "",
+            id="shaped-as-avx512-with-bounds-checked",
+        ),
     ],
 )
-def test_kernels_match_the_oracle(variables):
-    # These kernels have one shape everywhere, so pretending would only repeat their tests.
-    shapeless = ("search", "sparse") if pretend.VARIABLE in variables else ()
-    ignored = [f"--ignore=tests/kernels/test_{name}.py" for name in shapeless]
-    assert " passed" in python("-m", "pytest", "-qx", "tests/kernels", *ignored, **variables)
+def test_kernels_match_the_oracle(variables, tests):
+    assert " passed" in python("-m", "pytest", "-qx", "tests/kernels", "-k", tests, **variables)
 
 
 COMPILE_ONLY = """
