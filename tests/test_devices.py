@@ -27,3 +27,8 @@ def test_work_on_the_processor_never_imports_torch():
         "print({'torch', 'triton'} & set(sys.modules))"
     )
     assert python("-c", code).strip() == "set()"
+
+
+def test_the_estimator_loads_without_the_table_libraries():
+    code = "import sys; from keenmeans import KMeans; print('polars' in sys.modules)"
+    assert python("-c", code).strip() == "False"

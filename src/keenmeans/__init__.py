@@ -48,16 +48,22 @@ __all__ = [
     "silhouette_samples",
     "silhouette_score",
 ]
-_HOMES = "generating", "judging", "segmenting", "functions", "minibatch"
+_HOMES = {  # the rest are in judging
+    "KMeans": "estimator",
+    "MiniBatchKMeans": "minibatch",
+    "make_clusters": "generating",
+    **dict.fromkeys(("k_means", "kmeans_plusplus"), "functions"),
+    **dict.fromkeys(("DriftWarning", "Segmentation", "load", "segment"), "segmenting"),
+}
 
 
 def __getattr__(name: str) -> Any:
     # On demand, since scikit-learn takes a second to import and the command doesn't need it.
     if name == "plot":
         return import_module("keenmeans.plot")
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := import_module(f"keenmeans.{home}"), name):
-            return globals().setdefault(name, getattr(module, name))
+    if name in __all__:
+        home = import_module(f"keenmeans.{_HOMES.get(name, 'judging')}")
+        return globals().setdefault(name, getattr(home, name))
     raise AttributeError(f"module 'keenmeans' has no attribute {name!r}")
 
 
