@@ -52,10 +52,7 @@ $(BIN)/python:
 	$(INSTALL) ".[dev]"
 	@touch $@
 
-# PyTorch's CUDA build brings its own Triton. Beside its CPU build, test the oldest that we support.
 .venv/gpu: .venv/dev
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt torch
-	$(BIN)/python -c "import triton" 2>/dev/null || $(BIN)/python -m pip install --quiet triton==3.6.0
 	$(INSTALL) ".[gpu]"
 	@touch $@
 

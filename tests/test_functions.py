@@ -1,8 +1,11 @@
 import doctest
+import inspect
 
 import numpy as np
 import pytest
+from scipy import sparse
 
+import keenmeans
 from keenmeans import KMeans, functions, k_means, kmeans_plusplus
 from tests import oracle, samples
 
@@ -10,6 +13,21 @@ from tests import oracle, samples
 def test_the_docstrings_examples():
     outcome = doctest.testmod(functions)
     assert outcome.attempted and not outcome.failed
+
+
+@pytest.mark.parametrize("home", [keenmeans, keenmeans.plot])
+def test_every_public_signature_can_be_inspected(home):
+    public = [getattr(home, name) for name in home.__all__]
+    public += [each for kind in public for _, each in inspect.getmembers(kind, inspect.isfunction)]
+    assert all(inspect.signature(each) for each in public if inspect.isfunction(each))
+
+
+def test_sparse_rows_may_have_64_bit_indices(random):
+    narrow = sparse.random_array((60, 9), density=0.4, format="csr", rng=random)
+    wide = narrow.copy()
+    wide.indices, wide.indptr = wide.indices.astype("i8"), wide.indptr.astype("i8")
+    for function in k_means, kmeans_plusplus:
+        np.testing.assert_equal(*(function(each, 3, random_state=0) for each in (narrow, wide)))
 
 
 def test_k_means_returns_what_the_estimator_finds(random):

@@ -14,11 +14,17 @@ SKIPPED = {
     # These pin a message's wording.
     "test_kmeans_verbose",
     "test_warning_elkan_1_cluster",
+    # These pin its threads, and its refusal of 64-bit indices, which we take.
+    "test_kmeans_blas_limited_in_openmp_loop",
+    "test_kmeans_plusplus_sparse_int64_indices",
     # These use private attributes or functions.
     "test_euclidean_distance",
     "test_inertia",
     "test_is_same_clustering",
     "test_kmeans_init_auto_with_initial_centroids",
+    "test_kmeans_plusplus_sample_candidates",
+    "test_kmeans_plusplus_sample_candidates_rounding",
+    "test_kmeans_tol_scaled_by_mean_feature_variance",
     "test_n_init_auto",
     "test_relocate_empty_clusters",
     "test_sample_weight_init",

@@ -1,14 +1,14 @@
 """Names for the kinds of array that the package passes around, and ways to take them by label."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
-Floats: TypeAlias = NDArray[np.float32]
-Doubles: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.int32]
+type Array = NDArray[Any]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
+type Ints = NDArray[np.int32]
 
 
 def sums_by_label(labels: Array, values: Array, k: int = 0) -> Doubles:
@@ -24,4 +24,5 @@ def stratified(labels: Array, quotas: Array, random: np.random.RandomState) -> A
     """The numbers of as many random rows of each cluster as its quota, or of all that it has."""
     order, sizes = random.permutation(len(labels)), np.bincount(labels)
     order = order[by_label(labels[order])]
-    return np.sort(order[np.arange(len(order)) < (sizes.cumsum() - sizes + quotas).repeat(sizes)])
+    ends: Array = sizes.cumsum() - sizes + quotas
+    return np.sort(order[np.arange(len(order)) < ends.repeat(sizes)])

@@ -1,6 +1,6 @@
 """What the two estimators share."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import issparse
@@ -26,7 +26,7 @@ from keenmeans.points.protocol import Rule
 if TYPE_CHECKING:
     from keenmeans.points.device.points import DevicePoints
 
-Held: TypeAlias = "MemoryPoints | BlockPoints | DevicePoints"
+type Held = MemoryPoints | BlockPoints | DevicePoints
 
 
 def _dense(centres: Any) -> Array:

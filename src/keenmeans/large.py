@@ -46,7 +46,7 @@ class Shards(NamedTuple):
             values[first : first + size], first = load(), first + size
         return values
 
-    def spooled(self) -> "Shards":
+    def spooled(self) -> Shards:
         """Copied to a temporary file, for a source that is slow to read again and again."""
         with tempfile.TemporaryFile() as file:
             for load, _ in self.blocks(1 + _SMALL // (8 * self.columns)):

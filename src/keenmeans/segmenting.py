@@ -141,7 +141,7 @@ def segment(
     ignore: Any = None,
     scale: Any = None,
     weight: Any = None,
-    match: "Segmentation | str | PathLike[str] | None" = None,
+    match: Segmentation | str | PathLike[str] | None = None,
     metric: str | None = None,
     size_min: int | None = None,
     size_max: int | None = None,

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -40,6 +42,17 @@ def test_a_killed_fit_goes_on_to_the_same_result(limit, share, tmp_path, monkeyp
     assert model.n_iter_ == whole.n_iter_
     assert share < 0.9 or iterations.count(iterations[-1]) < count / 4
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("method", [8, 12, 14, 93, 99])  # Deflate, bzip2, LZMA, Zstandard, none
+def test_a_file_that_misstates_its_compression_is_refused(method, tmp_path, monkeypatch):
+    model = KMeans(12, random_state=0, checkpoint=tmp_path / "fit")
+    killed(model, monkeypatch, 3)
+    content = (tmp_path / "fit").read_bytes()
+    damaged = re.sub(rb"(?s)(PK\x01\x02.{6}).", lambda found: found[1] + bytes([method]), content)
+    (tmp_path / "fit").write_bytes(damaged)
+    with pytest.raises(ValueError, match="not a checkpoint"):
+        model.fit(ROWS)
 
 
 def test_another_fits_file_is_neither_used_nor_replaced(tmp_path, monkeypatch):

@@ -8,7 +8,6 @@ import hashlib
 import json
 import os
 import time
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -70,7 +69,9 @@ class Checkpoint:
             with np.load(self._path, allow_pickle=False) as file:
                 job, self._origin, self._descents = json.loads(file["progress"].tobytes())
                 self._centres = [file[f"arr_{step}"] for step in range(len(self._descents))]
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        except PermissionError, IsADirectoryError:
+            raise
+        except Exception:  # each decompressor and parser has errors of its own
             raise ValueError(f"{self._path} is not a checkpoint. Choose another name.") from None
         if job != self._job:
             raise ValueError(

@@ -17,7 +17,7 @@ def sketch(centres: Array) -> Doubles:
     scale, columns = exact_scale(peak_of(centres, "centres")), centres.shape[1]
     if columns <= 2 * FOLD:
         return np.multiply(centres, scale, dtype=np.float64)
-    factors = np.random.default_rng(0).choice([-scale, scale], columns)
+    factors: Doubles = np.random.default_rng(0).choice(np.array([-scale, scale]), columns)
     folded = np.zeros((len(centres), FOLD))
     for first in range(0, columns, FOLD):
         part = centres[:, first : first + FOLD] * factors[first : first + FOLD]

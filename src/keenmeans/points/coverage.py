@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from operator import add, sub
+from operator import sub
 from typing import Any
 
 import numpy as np
@@ -80,8 +80,8 @@ class MemoryCoverage(ABC):
         self._place(candidates)
         self._try()
         gains, doubts = np.add.reduce(self.cover.gains).tolist()
-        sure = max(map(sub, gains, doubts)) * TIE
-        close = [i for i, most in enumerate(map(add, gains, doubts)) if most >= sure]
+        sure = max(map(sub, gains, doubts, strict=True)) * TIE
+        close = [i for i, gain in enumerate(gains) if gain + doubts[i] >= sure]
         if len({candidates[i] for i in close}) == 1:
             return close[0]
         # Estimates too close to call are made exact, so no kernel's rounding picks a seed.

@@ -177,7 +177,7 @@ class MemoryPoints(ABC):
         """A copy, in their own units."""
         return np.ones(self.shape[0]) if self._weights is None else self._weights.copy()
 
-    def subset(self, rows: Array, weights: Doubles | None = None) -> "MemoryPoints":
+    def subset(self, rows: Array, weights: Doubles | None = None) -> MemoryPoints:
         return type(self)(self.matrix[rows], weights, self.cosine, self.threads)
 
     def draw(self, shares: Doubles) -> Array:

@@ -52,7 +52,7 @@ class Shown(ABC):
     def __repr__(self) -> str:
         sentences, lines = self._cells()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        table = ["  ".join(map(str.rjust, line, widths)).rstrip() for line in lines]
+        table = ["  ".join(map(str.rjust, line, widths, strict=True)).rstrip() for line in lines]
         return "\n".join([*table, "", *(textwrap.fill(each, _WIDTH) for each in sentences)])
 
     def _repr_html_(self) -> str:

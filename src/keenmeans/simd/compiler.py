@@ -15,7 +15,7 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from keenmeans.simd.cache import KernelCache
-from keenmeans.simd.linking import Function, as_intrinsic
+from keenmeans.simd.linking import as_intrinsic
 
 Emit = Callable[[Any, ir.IRBuilder, Any, list[ir.Value]], ir.Value | None]
 Typed = tuple[Any, Emit] | None  # a primitive's signature, and the function that emits its code
@@ -65,7 +65,7 @@ class _KernelCompiler(compiler.Compiler):
                 gc.enable()
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile on first call, and keep the machine code. A kernel allocates nothing."""
     options = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
     dispatcher = njit(pipeline_class=_KernelCompiler, **options)(function)
@@ -78,7 +78,7 @@ def primitive(typer: Callable[..., Typed]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(prefer_literal=True)(typer))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Make a function part of each kernel that calls it. Python can't call it.
 
     With `njit`, a helper is optimised and assembled again at every level of the calls above it.
@@ -92,7 +92,9 @@ def unrolled(times: int) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     return lambda function: _inlined(function, times)
 
 
-def specialises(general: Callable[..., Any], cls: type) -> Callable[[Function], Function]:
+def specialises[Function: Callable[..., Any]](
+    general: Callable[..., Any], cls: type
+) -> Callable[[Function], Function]:
     """Stand in for an `inline` function wherever its first argument is a `cls` tuple."""
 
     def register(function: Function) -> Function:

@@ -4,15 +4,13 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import llvmlite.binding as llvm
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Link(NamedTuple):
@@ -46,7 +44,7 @@ def links_in(library: Any) -> list[Link]:
     return [_LOADED[name] for name in names if name in _LOADED]
 
 
-def linked(kernel: Function) -> Function:
+def linked[Function: Callable[..., Any]](kernel: Function) -> Function:
     """The kernel, as other kernels can call it."""
     function = cast(Any, kernel).py_func
 

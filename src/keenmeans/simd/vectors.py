@@ -6,7 +6,7 @@ functions here work lane by lane, and a scalar operand is converted to the vecto
 
 import operator
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -15,7 +15,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 from keenmeans.simd.compiler import Emit, Typed, call, primitive
 from keenmeans.simd.halves import HALF, widen_halves
 
-Vector: TypeAlias = Any  # exists only in compiled code
+type Vector = Any  # exists only in compiled code
 I32, I64 = ir.IntType(32), ir.IntType(64)
 
 

@@ -8,7 +8,7 @@ writable. Under NUMBA_BOUNDSCHECK=1 every access is checked, vector loads and st
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from llvmlite import ir
@@ -29,7 +29,6 @@ from numba.np.arrayobj import make_array
 from keenmeans.simd.compiler import Typed, primitive
 from keenmeans.simd.halves import CARRIER, HALF
 
-Bundle = TypeVar("Bundle", bound=type)
 INDEX = ir.IntType(64)
 
 
@@ -49,7 +48,7 @@ class _ViewModel(models.StructModel):
 make_attribute_wrapper(View, "shape", "shape")
 
 
-def bundle(cls: Bundle) -> Bundle:
+def bundle[Bundle: type](cls: Bundle) -> Bundle:
     """Make the arrays in a named tuple class reach kernels as views."""
 
     def type_of(value: Any, context: Any) -> types.Type:

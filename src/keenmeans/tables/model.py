@@ -59,7 +59,7 @@ class Model:
     cutoff: float | None = None  # with `handicaps`, the parts of a `Rule`
     handicaps: tuple[float, ...] | None = None
 
-    def under(self, rule: Rule | None) -> "Model":
+    def under(self, rule: Rule | None) -> Model:
         if rule and rule.handicaps is not None:
             return replace(self, handicaps=tuple(rule.handicaps.tolist()))
         return replace(self, cutoff=rule.cutoff if rule else None)

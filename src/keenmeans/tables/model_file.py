@@ -1,9 +1,7 @@
 """The model file: a ZIP archive of one JSON document and three .npy arrays, with no pickle."""
 
 import io
-import tokenize
 import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +16,6 @@ from keenmeans.tables.table import check_size
 FORMAT, VERSION = "keenmeans", 2  # version 1 lacks only fields that have defaults
 _DOCUMENT, _ARRAYS = "model.json", ("centres", "donors", "labels")
 _SCORES = {"k", "bic", "calinski_harabasz", "silhouette", "davies_bouldin"}
-_FAULTS = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, OverflowError),
-    *(ValueError, KeyError, TypeError, SyntaxError, tokenize.TokenError, MemoryError, OSError),
-    msgspec.MsgspecError,
-)
 
 
 @dataclass(frozen=True)
@@ -59,7 +52,7 @@ def read_model(path: Path) -> tuple[Fitted, Appraisal]:
                 packed = heading.format == FORMAT
                 if packed and heading.version <= VERSION:
                     return _unpack(archive)
-        except _FAULTS as error:
+        except Exception as error:  # each decompressor and parser has errors of its own
             if packed:
                 raise ValueError(f"{path} is cut short or damaged: {error}") from None
     if not packed:

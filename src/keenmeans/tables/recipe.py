@@ -40,7 +40,7 @@ class Recipe:
             raise ValueError(f"A column's weight must be a number: {error}.") from None
         return cls(_names(use), _names(ignore), scale or "auto", scales, numbers, rows)
 
-    def within(self, columns: Sequence[str]) -> "Recipe":
+    def within(self, columns: Sequence[str]) -> Recipe:
         """With every name as the table spells it."""
 
         def each(names: Iterable[str]) -> list[str]:

@@ -34,7 +34,7 @@ def shard_files(path: Path) -> list[Path]:
 def mapped(path: Path) -> Array:
     try:
         values = np.lib.format.open_memmap(path, "r")
-    except (SyntaxError, TokenError):  # NumPy parses the header as Python
+    except SyntaxError, TokenError:  # NumPy parses the header as Python
         raise ValueError(f"The header of {path.name} is damaged") from None
     return values[:, None] if values.ndim == 1 else values
 

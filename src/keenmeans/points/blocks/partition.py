@@ -17,7 +17,7 @@ from keenmeans.points.dense.partition import DensePartition
 
 
 def _add_changes(one: Change | None, other: Change | None) -> Change | None:
-    return Change(*map(operator.add, one, other)) if one and other else one or other
+    return Change(*map(operator.add, one, other, strict=True)) if one and other else one or other
 
 
 def _farther(count: int, *lists: tuple[Array, Doubles]) -> tuple[Array, Doubles]:

@@ -43,7 +43,7 @@ def _nearest_partition(scorer: Scorer, centres: Array) -> DensePartition:
 class DensePoints(MemoryPoints):
     _partition = staticmethod(_nearest_partition)
 
-    def under(self, partition: Callable[..., DensePartition]) -> "DensePoints":
+    def under(self, partition: Callable[..., DensePartition]) -> DensePoints:
         """The same rows, for which `partition(scorer, centres)` makes the partitions."""
         ruled = copy(self)
         vars(ruled).update(frame=self.frame, _scorer=self._scorer, _partition=partition)

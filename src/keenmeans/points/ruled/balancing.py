@@ -21,12 +21,12 @@ class Limits(NamedTuple):
     fewest: int
     most: int
 
-    def tightened(self, rows: int, k: int) -> "Limits":
+    def tightened(self, rows: int, k: int) -> Limits:
         """To what the other clusters leave possible."""
         most = min(self.most, rows - (k - 1) * self.fewest)
         return Limits(max(self.fewest, rows - (k - 1) * most), most)
 
-    def scaled(self, rows: int, some: int, k: int) -> "Limits":
+    def scaled(self, rows: int, some: int, k: int) -> Limits:
         """For `some` of the rows."""
         fewest, most = self.fewest * some // rows, -(-self.most * some // rows)
         return Limits(max(1, fewest), most).tightened(some, k)
