@@ -75,6 +75,9 @@ def _try_tile(
     marks, to_exact = splat(np.int32(0), TILE), 1 / to_image / to_image
     for candidate in range(len(candidates.exact)):
         floor = load(tiles.floors[candidate], 0, TILE)
+        near = ~bits(floor > cutoff) & bits(real)
+        if not near:
+            continue
         slack = margins.error * candidates.terms[candidate, WIDTH]
         marks = where(floor > cutoff, marks, marks | (1 << candidate))
         gain = where(slack < allowance, maximum(present - floor - slack, 0), 0)
@@ -82,7 +85,7 @@ def _try_tile(
         gains[DOUBT, candidate] += (
             total(where(gain > 0, fma(slack, usual, pad), 0) * weights) * to_exact
         )
-        coarse = ~(bits(floor > cutoff) | bits(slack < allowance)) & bits(real)
+        coarse = near & ~bits(slack < allowance)
         while coarse:
             row = listed[at + lowest_bit(coarse)]
             coarse &= coarse - 1
