@@ -56,8 +56,9 @@ $(BIN)/python:
 	$(INSTALL) ".[gpu]"
 	@touch $@
 
-# flspp asks for NumPy 1, but runs on 2. It needs a C++ compiler, and is left out without one.
+# The last two are built from C++, and left out where that fails. flspp asks for NumPy 1, but runs on 2.
 .venv/bench: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".[bench]"
 	-$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-deps flspp
+	-$(BIN)/python -m pip install --quiet --constraint constraints.txt superkmeans
 	@touch $@

@@ -69,14 +69,13 @@ def definitions():
 def embedded_definitions():
     from huggingface_hub import hf_hub_download
     from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
+    from tokenizers import Tokenizer, Truncation
 
     texts = definitions()
     tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json"))
-    tokenizer.enable_truncation(32)
-    tokenizer.no_padding()
+    tokenizer.truncation, tokenizer.padding = Truncation(32), None
     model = InferenceSession(hf_hub_download(MODEL, "onnx/model.onnx"))
-    tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+    tokens = [encoding.ids for encoding in tokenizer.compile().encode_batch(texts)]
     lengths, rows = np.array([len(ids) for ids in tokens]), np.empty((len(texts), 384), np.float32)
     for length in np.unique(lengths):  # texts of one length need no padding
         alike = np.flatnonzero(lengths == length)

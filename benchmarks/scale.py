@@ -3,6 +3,7 @@
 import tempfile
 import threading
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -95,9 +96,10 @@ def centres(cases, rounds):
         "lead",
     )
     heading("The peer's sum of squares, from a hierarchical start", *columns)
+    peers = [("SuperKMeans", _superkmeans, rounds)] if find_spec("superkmeans") else []
     for name, rows in {name: rows for name, rows, _ in cases if name in _INDEXED}.items():
         for k in _INDEXED[name]:
-            for peer, run, turns in ("SuperKMeans", _superkmeans, rounds), ("FAISS", _faiss, 1):
+            for peer, run, turns in [*peers, ("FAISS", _faiss, 1)]:
                 outcomes = [_timed(lambda f=run, r=rows, k=k: f(r, k)) for _ in range(turns)]
                 goal = as_points(rows).error(np.ascontiguousarray(outcomes[0][0]))
                 for most in 0, 1, 2, 3, 5, 8, 12, 18, _MOST_ITERATIONS:
