@@ -81,7 +81,8 @@ def curves(_, rounds):
         }
         axes.plot(*np.transpose([places[name] for name in ours]), "o-", label="keenmeans")
         for name, word in zip(ours, ("none", "default", "thorough"), strict=True):
-            axes.annotate(word, places[name], (6, 5), textcoords="offset points", color="C0")
+            offset = (-12, 8) if word == "none" else (6, 5)  # clear of scikit-learn's mark
+            axes.annotate(word, places[name], offset, textcoords="offset points", color="C0")
         for name, marker in zip(peers, "sD^v", strict=False):
             axes.plot(*places[name], marker, label=name)
         axes.set(title=title, xscale="log", xlabel="milliseconds a fit")
